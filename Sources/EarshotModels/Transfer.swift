@@ -1,0 +1,74 @@
+import FoundationEssentials
+
+/// A file or folder on its way between this gateway and one peer.
+public struct Transfer: Codable, Hashable, Sendable, Identifiable {
+  public enum Kind: String, Codable, Sendable, CaseIterable {
+    case file, folder
+  }
+
+  public enum State: String, Codable, Sendable, CaseIterable {
+    case queued, running, paused, completed, cancelled, failed
+
+    public var isSettled: Bool { self == .completed || self == .cancelled || self == .failed }
+  }
+
+  /// An entry of a folder that was left out.
+  public struct Skipped: Codable, Hashable, Sendable {
+    /// Relative to the folder.
+    public var path: String
+    /// `symlink`, `special` (a FIFO, socket or device) or `unreadable`.
+    public var reason: String
+
+    package init(path: String, reason: String) {
+      self.path = path
+      self.reason = reason
+    }
+  }
+
+  public var id: TransferID
+  public var session: SessionID
+  public var peer: PeerID
+  public var direction: Direction
+  public var name: String
+  public var kind: Kind
+  /// In bytes; nil while a chunked upload still arrives.
+  public var size: Int64?
+  public var transferred: Int64
+  /// How many regular files it holds.
+  public var files: Int
+  public var bytesPerSecond: Int64
+  /// A file's digest in hex, once it is known.
+  public var sha256: String?
+  /// Where an incoming transfer landed.
+  public var path: String?
+  public var skipped: [Skipped]
+  public var createdAt: Date
+  public var finishedAt: Date?
+  public var state: State
+  public var error: Failure?
+
+  package init(
+    id: TransferID, session: SessionID, peer: PeerID, direction: Direction, name: String,
+    kind: Kind, size: Int64? = nil, transferred: Int64 = 0, files: Int, bytesPerSecond: Int64 = 0,
+    sha256: String? = nil, path: String? = nil, skipped: [Skipped] = [], createdAt: Date,
+    finishedAt: Date? = nil, state: State, error: Failure? = nil
+  ) {
+    self.id = id
+    self.session = session
+    self.peer = peer
+    self.direction = direction
+    self.name = name
+    self.kind = kind
+    self.size = size
+    self.transferred = transferred
+    self.files = files
+    self.bytesPerSecond = bytesPerSecond
+    self.sha256 = sha256
+    self.path = path
+    self.skipped = skipped
+    self.createdAt = createdAt
+    self.finishedAt = finishedAt
+    self.state = state
+    self.error = error
+  }
+}
