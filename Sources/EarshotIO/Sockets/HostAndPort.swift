@@ -1,0 +1,51 @@
+import EarshotModels
+import Glibc
+
+/// An address as people type it: `host`, `host:port`, `[v6]:port` or a bare IPv6 literal.
+package struct HostAndPort: Hashable, Sendable, CustomStringConvertible {
+  package let host: String
+  package let port: UInt16
+
+  package init?(_ text: String, defaultPort: UInt16) {
+    var host = text[...]
+    var port: UInt16? = defaultPort
+    if IPAddress(text) == nil, let colon = text.lastIndex(of: ":"), !text.hasSuffix("]") {
+      host = text[..<colon]
+      port = UInt16(text[colon...].dropFirst())
+    }
+    if host.hasPrefix("["), host.hasSuffix("]") { host = host.dropFirst().dropLast() }
+    let isName = (1...253).contains(host.utf8.count) && host.allSatisfy(Self.isAllowedInName)
+    guard let port, isName || IPAddress(String(host)) != nil else { return nil }
+    self.host = String(host)
+    self.port = port
+  }
+
+  package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
+
+  /// The addresses behind the name. The resolver blocks, so each look-up has a thread of its own.
+  package func resolve() async throws(Failure) -> [SocketAddress] {
+    if let literal = IPAddress(host) { return [SocketAddress(literal, port: port)] }
+    return try await Worker(named: "resolver").run { () throws(Failure) in try lookUp() }
+  }
+
+  private func lookUp() throws(Failure) -> [SocketAddress] {
+    var hints = addrinfo()
+    hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
+    var list: UnsafeMutablePointer<addrinfo>?
+    let status = getaddrinfo(host, String(port), &hints, &list)
+    guard status == 0, let list else {
+      throw Failure(
+        "unknown_host",
+        "Cannot look up \(host): \(String(cString: gai_strerror(status))). "
+          + "Check the name, or give an IP address.")
+    }
+    defer { freeaddrinfo(list) }
+    return sequence(first: list, next: \.pointee.ai_next).compactMap {
+      SocketAddress($0.pointee.ai_addr)
+    }
+  }
+
+  private static func isAllowedInName(_ character: Character) -> Bool {
+    character.isASCII && (character.isLetter || character.isNumber || "-._".contains(character))
+  }
+}

@@ -1,0 +1,136 @@
+import Glibc
+
+/// An IPv4 or IPv6 address. A link-local one keeps the interface that it belongs to.
+package struct IPAddress: Hashable, Sendable, CustomStringConvertible {
+  /// 4 or 16 bytes, in network order.
+  package let bytes: [UInt8]
+  /// The interface index of a link-local IPv6 address, and otherwise 0.
+  package let scope: UInt32
+
+  package static let anyV4 = IPAddress(checked: [0, 0, 0, 0], scope: 0)
+  package static let anyV6 = IPAddress(checked: Array(repeating: 0, count: 16), scope: 0)
+
+  package init?(bytes: [UInt8], scope: UInt32 = 0) {
+    guard bytes.count == 4 || bytes.count == 16 else { return nil }
+    self.init(checked: bytes, scope: scope)
+  }
+
+  /// Reads a literal such as `192.0.2.1`, `2001:db8::1` or `fe80::1%eth0`.
+  package init?(_ text: String) {
+    guard !text.utf8.contains(0) else { return nil }
+    let parts = text.split(separator: "%", maxSplits: 1).map(String.init)
+    guard let literal = parts.first else { return nil }
+    let isV6 = literal.contains(":")
+    var bytes = [UInt8](repeating: 0, count: isV6 ? 16 : 4)
+    guard inet_pton(isV6 ? AF_INET6 : AF_INET, literal, &bytes) == 1 else { return nil }
+    let scope = parts.count == 2 ? UInt32(parts[1]) ?? if_nametoindex(parts[1]) : nil
+    guard scope != 0 else { return nil }
+    self.init(checked: bytes, scope: scope ?? 0)
+  }
+
+  fileprivate init(checked bytes: [UInt8], scope: UInt32) {
+    let isMappedV4 = bytes.starts(with: Self.mappedPrefix)
+    self.bytes = isMappedV4 ? Array(bytes.suffix(4)) : bytes
+    self.scope = Self.isLinkLocalV6(bytes) ? scope : 0
+  }
+
+  package var isV6: Bool { bytes.count == 16 }
+  package var isLinkLocalV6: Bool { Self.isLinkLocalV6(bytes) }
+  package var isUnspecified: Bool { bytes.allSatisfy { $0 == 0 } }
+  package var isMulticast: Bool { isV6 ? bytes[0] == 0xFF : bytes[0] >> 4 == 0xE }
+
+  package var isLoopback: Bool {
+    isV6 ? bytes.dropLast().allSatisfy { $0 == 0 } && bytes[15] == 1 : bytes[0] == 127
+  }
+
+  package var description: String {
+    var literal = [CChar](repeating: 0, count: Int(INET6_ADDRSTRLEN))
+    inet_ntop(isV6 ? AF_INET6 : AF_INET, bytes, &literal, socklen_t(literal.count))
+    guard scope != 0 else { return String(nulTerminated: literal) }
+    var name = [CChar](repeating: 0, count: Int(IF_NAMESIZE))
+    let zone = if_indextoname(scope, &name) == nil ? "\(scope)" : String(nulTerminated: name)
+    return "\(String(nulTerminated: literal))%\(zone)"
+  }
+
+  private static let mappedPrefix: [UInt8] = Array(repeating: 0, count: 10) + [0xFF, 0xFF]
+
+  private static func isLinkLocalV6(_ bytes: [UInt8]) -> Bool {
+    bytes.count == 16 && bytes[0] == 0xFE && bytes[1] & 0xC0 == 0x80
+  }
+}
+
+/// An address and a port.
+package struct SocketAddress: Hashable, Sendable, CustomStringConvertible {
+  package var host: IPAddress
+  package var port: UInt16
+
+  package init(_ host: IPAddress, port: UInt16) {
+    self.host = host
+    self.port = port
+  }
+
+  /// Nil for a family other than IPv4 and IPv6.
+  package init?(_ address: UnsafePointer<sockaddr>) {
+    let raw = UnsafeRawPointer(address)
+    switch Int32(address.pointee.sa_family) {
+    case AF_INET:
+      let v4 = raw.loadUnaligned(as: sockaddr_in.self)
+      let host = IPAddress(checked: withUnsafeBytes(of: v4.sin_addr, Array.init), scope: 0)
+      self.init(host, port: UInt16(bigEndian: v4.sin_port))
+    case AF_INET6:
+      let v6 = raw.loadUnaligned(as: sockaddr_in6.self)
+      let bytes = withUnsafeBytes(of: v6.sin6_addr, Array.init)
+      self.init(
+        IPAddress(checked: bytes, scope: v6.sin6_scope_id), port: UInt16(bigEndian: v6.sin6_port))
+    default:
+      return nil
+    }
+  }
+
+  /// The address that a call such as `getsockname` or `recvfrom` fills in.
+  package init?(filledBy call: (UnsafeMutablePointer<sockaddr>, inout socklen_t) -> Void) {
+    let storage = UnsafeMutablePointer<sockaddr_storage>.allocate(capacity: 1)
+    defer { storage.deallocate() }
+    storage.initialize(to: sockaddr_storage())
+    let address = UnsafeMutableRawPointer(storage).assumingMemoryBound(to: sockaddr.self)
+    var length = socklen_t(MemoryLayout<sockaddr_storage>.size)
+    call(address, &length)
+    self.init(address)
+  }
+
+  package var family: Int32 { host.isV6 ? AF_INET6 : AF_INET }
+  package var description: String { host.isV6 ? "[\(host)]:\(port)" : "\(host):\(port)" }
+
+  package func withSockaddr<Result>(
+    _ body: (UnsafePointer<sockaddr>, socklen_t) -> Result
+  ) -> Result {
+    func lend<Address>(_ address: Address) -> Result {
+      withUnsafePointer(to: address) {
+        body(
+          UnsafeRawPointer($0).assumingMemoryBound(to: sockaddr.self),
+          socklen_t(MemoryLayout<Address>.size))
+      }
+    }
+    if host.isV6 {
+      var v6 = sockaddr_in6()
+      v6.sin6_family = sa_family_t(AF_INET6)
+      v6.sin6_port = port.bigEndian
+      v6.sin6_scope_id = host.scope
+      withUnsafeMutableBytes(of: &v6.sin6_addr) { $0.copyBytes(from: host.bytes) }
+      return lend(v6)
+    }
+    var v4 = sockaddr_in()
+    v4.sin_family = sa_family_t(AF_INET)
+    v4.sin_port = port.bigEndian
+    withUnsafeMutableBytes(of: &v4.sin_addr) { $0.copyBytes(from: host.bytes) }
+    return lend(v4)
+  }
+}
+
+extension String {
+  /// The text that a C function left in `buffer`.
+  package init(nulTerminated buffer: [CChar]) {
+    self.init(
+      decoding: buffer.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
+  }
+}

@@ -1,0 +1,51 @@
+// OpenSSL's macros, as functions that Swift can import.
+#pragma once
+
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/kdf.h>
+#include <openssl/pem.h>
+#include <openssl/rand.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+// The settings that every link shares. Returns 1 on success.
+static inline int earshot_configure_tls(SSL_CTX *context) {
+  // Frames say where they end, so a connection that is cut short cannot pass for a whole one.
+  SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+  SSL_CTX_set_read_ahead(context, 1);
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_max_cert_list(context, 32 * 1024);
+  return SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
+         SSL_CTX_set1_groups_list(context, "X25519:P-256") && SSL_CTX_set_num_tickets(context, 0) &&
+         SSL_CTX_set_ciphersuites(context,
+                                  "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256");
+}
+
+static inline int earshot_add_chain_certificate(SSL_CTX *context, X509 *certificate) {
+  return (int)SSL_CTX_add1_chain_cert(context, certificate);
+}
+
+static inline EVP_PKEY *earshot_generate_key(void) {
+  return EVP_PKEY_Q_keygen(NULL, NULL, "ED25519");
+}
+
+static inline long earshot_memory_contents(BIO *memory, char **contents) {
+  return BIO_get_mem_data(memory, contents);
+}
+
+static inline void earshot_use_large_buffers(SSL *session, long size) {
+  SSL_clear_mode(session, SSL_MODE_RELEASE_BUFFERS);
+  SSL_set_default_read_buffer_len(session, (size_t)size);
+  SSL_free_buffers(session);
+  BIO *buffer = BIO_new(BIO_f_buffer());
+  if (buffer == NULL) return;
+  BIO_set_write_buffer_size(buffer, size);
+  BIO *socket = SSL_get_wbio(session);
+  BIO_up_ref(socket);
+  SSL_set0_wbio(session, BIO_push(buffer, socket));
+}
+
+// Returns 0, or -1 with errno set, as a system call does.
+static inline int earshot_flush(SSL *session) { return BIO_flush(SSL_get_wbio(session)) > 0 ? 0 : -1; }
