@@ -1,0 +1,136 @@
+internal import CSQLite
+import EarshotModels
+
+/// One SQLite connection. Safe to share because each is used only on its own `Worker`.
+package final class Connection: @unchecked Sendable {
+  private let handle: OpaquePointer?
+  private var statements: [String: OpaquePointer] = [:]
+  private(set) var lastError: StoreError?
+
+  init(path: String) throws(StoreError) {
+    var opened: OpaquePointer?
+    let flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX
+    let status = sqlite3_open_v2(path, &opened, flags, nil)
+    handle = opened
+    try check(status)
+    try check(sqlite3_busy_timeout(handle, 5000))
+    try check(addSearchFunction(to: handle))
+  }
+
+  deinit {
+    for statement in statements.values { sqlite3_finalize(statement) }
+    sqlite3_close(handle)
+  }
+
+  /// Runs one statement, and returns how many rows it changed.
+  @discardableResult
+  package func run(_ sql: SQL) throws(StoreError) -> Int {
+    _ = try rows(sql) { _ in }
+    return Int(sqlite3_changes64(handle))
+  }
+
+  package func rows<Value>(
+    _ sql: SQL, _ read: (inout Row) throws -> Value
+  ) throws(StoreError) -> [Value] {
+    let statement = try prepared(sql.text)
+    defer {
+      sqlite3_reset(statement)
+      sqlite3_clear_bindings(statement)
+    }
+    for (index, argument) in zip(Int32(1)..., sql.arguments) {
+      try check(bind(argument, at: index, of: statement))
+    }
+    var values: [Value] = []
+    while true {
+      let status = sqlite3_step(statement)
+      guard status == SQLITE_ROW else {
+        try check(status)
+        return values
+      }
+      var row = Row(statement: statement)
+      do { values.append(try read(&row)) } catch { throw StoreError(error) }
+    }
+  }
+
+  /// The first column of the first row.
+  package func value<Value: SQLConvertible>(
+    _ sql: SQL, as type: Value.Type = Value.self
+  ) throws(StoreError) -> Value? {
+    try rows(sql) { try $0.next(type) }.first
+  }
+
+  package var lastInsertedRow: Int64 { sqlite3_last_insert_rowid(handle) }
+
+  var isInTransaction: Bool { sqlite3_get_autocommit(handle) == 0 }
+
+  /// Runs any number of statements that take no values.
+  func runScript(_ script: String) throws(StoreError) {
+    try check(sqlite3_exec(handle, script, nil, nil, nil))
+  }
+
+  private func prepared(_ text: String) throws(StoreError) -> OpaquePointer? {
+    if let statement = statements[text] { return statement }
+    var statement: OpaquePointer?
+    try check(
+      sqlite3_prepare_v3(handle, text, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &statement, nil))
+    statements[text] = statement
+    return statement
+  }
+
+  private func bind(_ value: SQLValue, at index: Int32, of statement: OpaquePointer?) -> Int32 {
+    let copy = earshot_sqlite_transient()
+    return switch value {
+    case .null: sqlite3_bind_null(statement, index)
+    case .integer(let number): sqlite3_bind_int64(statement, index, number)
+    case .text(let text): sqlite3_bind_text(statement, index, text, Int32(text.utf8.count), copy)
+    case .blob([]): sqlite3_bind_zeroblob(statement, index, 0)
+    case .blob(let bytes): sqlite3_bind_blob(statement, index, bytes, Int32(bytes.count), copy)
+    }
+  }
+
+  private func check(_ status: Int32) throws(StoreError) {
+    guard status != SQLITE_OK, status != SQLITE_DONE else { return }
+    let reason = String(cString: sqlite3_errmsg(handle))
+    let error: StoreError =
+      switch status {
+      case SQLITE_FULL: .diskFull
+      case SQLITE_CORRUPT, SQLITE_NOTADB: .damaged(reason)
+      default: .failed(reason)
+      }
+    lastError = error
+    throw error
+  }
+}
+
+/// One row of a result, read from left to right. It is valid only in the closure that gets it.
+package struct Row {
+  fileprivate let statement: OpaquePointer?
+  private var column: Int32 = 0
+
+  fileprivate init(statement: OpaquePointer?) { self.statement = statement }
+
+  package mutating func next<Value: SQLConvertible>(
+    _ type: Value.Type = Value.self
+  ) throws(StoreError) -> Value {
+    defer { column += 1 }
+    guard let value = Value(sqlValue: stored) else {
+      throw .damaged("\(String(cString: sqlite3_column_name(statement, column))) holds no \(type)")
+    }
+    return value
+  }
+
+  private var stored: SQLValue {
+    switch sqlite3_column_type(statement, column) {
+    case SQLITE_INTEGER: .integer(sqlite3_column_int64(statement, column))
+    case SQLITE_TEXT: .text(String(decoding: bytes, as: UTF8.self))
+    case SQLITE_BLOB: .blob(Array(bytes))
+    default: .null
+    }
+  }
+
+  private var bytes: UnsafeRawBufferPointer {
+    UnsafeRawBufferPointer(
+      start: sqlite3_column_blob(statement, column),
+      count: Int(sqlite3_column_bytes(statement, column)))
+  }
+}

@@ -1,0 +1,36 @@
+import EarshotModels
+
+package enum StoreError: Error, Equatable, CustomStringConvertible {
+  case diskFull
+  case damaged(String)
+  /// The database has been through a migration that this version does not know.
+  case tooNew(migration: String)
+  case failed(String)
+
+  init(_ error: any Error) { self = error as? StoreError ?? .damaged("\(error)") }
+
+  package var description: String {
+    switch self {
+    case .diskFull: "The disk that holds the data folder is full. Free some space, and try again."
+    case .damaged(let reason):
+      "The database is damaged (\(reason)). Restore it from a backup, or move it away to start afresh."
+    case .tooNew(let migration):
+      "The database was written by a newer Earshot (migration \(migration.quoted)). Upgrade Earshot."
+    case .failed(let reason):
+      "The database cannot be used (\(reason)). Check the data folder's disk and permissions."
+    }
+  }
+}
+
+extension Problem {
+  /// What a caller is told of an error that came out of the store.
+  package init(storing error: any Error) {
+    if let problem = error as? Problem {
+      self = problem
+    } else if error as? StoreError == .diskFull {
+      self = .noSpace("\(error)")
+    } else {
+      self = .internalError("storage_failed", "\(error)")
+    }
+  }
+}
