@@ -1,0 +1,84 @@
+internal import CMicroHTTPD
+import EarshotIO
+import Glibc
+
+/// libmicrohttpd's thread for one listening socket, with its callbacks turned into method calls.
+///
+/// Safe to share because the handle is used once only, to stop it.
+struct Daemon: @unchecked Sendable {
+  private let handle: OpaquePointer
+  private let connections: Unmanaged<Connections>
+
+  init(
+    on listener: AsyncDescriptor, options: HTTPServer.Options, connections: Connections
+  ) throws(SystemError) {
+    // The library closes the socket that it is given.
+    let socket = try duplicate(listener.number)
+    self.connections = .passRetained(connections)
+    let started = earshot_mhd_start(
+      socket, options.memoryPerConnection, UInt32(clamping: options.connectionLimit),
+      options.idleTimeout.wholeSeconds, self.connections.toOpaque(),
+      connectionChanged, requestAdvanced, requestCompleted)
+    guard let started else {
+      let error = SystemError("start the HTTP server")
+      self.connections.release()
+      throw error
+    }
+    handle = started
+  }
+
+  /// Blocks until the thread has ended. A connection that is still suspended aborts the process.
+  func stop() {
+    MHD_stop_daemon(handle)
+    connections.release()
+  }
+}
+
+func duplicate(_ descriptor: Int32) throws(SystemError) -> Int32 {
+  try systemCall("duplicate a descriptor") { fcntl(descriptor, F_DUPFD_CLOEXEC, 0) }
+}
+
+extension Duration {
+  /// At least 1, since the library reads 0 as "never".
+  var wholeSeconds: UInt32 { max(1, UInt32(clamping: components.seconds)) }
+}
+
+private func object<Object: AnyObject>(at context: UnsafeMutableRawPointer?) -> Object? {
+  context.map { Unmanaged<Object>.fromOpaque($0).takeUnretainedValue() }
+}
+
+private let connectionChanged: MHD_NotifyConnectionCallback = { context, handle, slot, change in
+  guard let connections: Connections = object(at: context), let handle, let slot else { return }
+  if change == earshot_mhd_started {
+    // `connections` keeps it alive until it is removed below.
+    slot.pointee = Unmanaged.passUnretained(connections.add(handle)).toOpaque()
+  } else if let connection: Connection = object(at: slot.pointee.take()) {
+    connections.remove(connection)
+  }
+}
+
+private let requestAdvanced: MHD_AccessHandlerCallback = {
+  context, handle, target, method, version, upload, uploadSize, _ in
+  guard let connections: Connections = object(at: context),
+    let connection: Connection = object(at: earshot_mhd_socket_context(handle)),
+    let target, let method, let version, let uploadSize
+  else { return earshot_mhd_no }
+
+  let exchange =
+    connection.exchange
+    ?? connections.beginExchange(
+      on: connection,
+      head: RequestHead(of: connection.handle, method: method, target: target, version: version))
+  let offered = upload.map { UnsafeRawBufferPointer(start: $0, count: uploadSize.pointee) }
+  switch exchange?.advance(offered: offered) ?? .close {
+  case .proceed: uploadSize.pointee = 0
+  case .wait: break
+  case .close: return earshot_mhd_no
+  }
+  return earshot_mhd_yes
+}
+
+private let requestCompleted: MHD_RequestCompletedCallback = { _, handle, _, _ in
+  let connection: Connection? = object(at: earshot_mhd_socket_context(handle))
+  connection?.endExchange()
+}

@@ -1,0 +1,87 @@
+internal import CMicroHTTPD
+import EarshotIO
+import Glibc
+
+/// Handing a response to the library.
+extension Response {
+  /// Call it in a callback only. False if the library refuses the response.
+  func queue(on connection: OpaquePointer, writer: ResponseWriter?) -> Bool {
+    guard let response = makeBody(writer: writer) else {
+      Log.error("\(SystemError("make an HTTP response"))")
+      return false
+    }
+    defer { MHD_destroy_response(response) }
+    for (name, value) in headers.fields { MHD_add_response_header(response, name, value) }
+    return MHD_queue_response(connection, UInt32(status), response) == earshot_mhd_yes
+  }
+
+  /// The status line and headers, for a response that has to go out past the library.
+  func closingHead(length: Int) -> [UInt8] {
+    let lines =
+      ["HTTP/1.1 \(status) \(String(cString: MHD_get_reason_phrase_for(UInt32(status))))"]
+      + headers.fields.map { "\($0.name): \($0.value)" }
+      + ["Content-Length: \(length)", "Connection: close", "", ""]
+    return Array(lines.joined(separator: "\r\n").utf8)
+  }
+
+  private func makeBody(writer: ResponseWriter?) -> OpaquePointer? {
+    switch body {
+    case .bytes(let bytes):
+      return bytes.withUnsafeBytes {
+        MHD_create_response_from_buffer(
+          $0.count, UnsafeMutableRawPointer(mutating: $0.baseAddress), earshot_mhd_copy)
+      }
+    case .file(let file):
+      // The library closes the descriptor that it is given.
+      let descriptor = fcntl(file.descriptor, F_DUPFD_CLOEXEC, 0)
+      guard descriptor >= 0 else { return nil }
+      let response = MHD_create_response_from_fd_at_offset64(
+        UInt64(file.range.count), descriptor, UInt64(file.range.lowerBound))
+      if response == nil { close(descriptor) }
+      return response
+    case .produced(let length, _):
+      return writer.flatMap { Self.makeBody(length: length, from: $0) }
+    case .upgrade(let takeOver):
+      return Self.makeUpgrade(takeOver)
+    }
+  }
+
+  private static func makeBody(length: Int64?, from writer: ResponseWriter) -> OpaquePointer? {
+    let context = Unmanaged.passRetained(writer)
+    // A chunked body goes through the connection's own memory, and leaves this block unused.
+    let blockSize = length == nil ? 8 << 10 : 128 << 10
+    let response = MHD_create_response_from_callback(
+      length.map(UInt64.init) ?? earshot_mhd_size_unknown, blockSize,
+      { context, _, buffer, capacity in
+        guard let context else { return earshot_mhd_end_with_error }
+        let writer = Unmanaged<ResponseWriter>.fromOpaque(context).takeUnretainedValue()
+        switch writer.drain(into: UnsafeMutableRawBufferPointer(start: buffer, count: capacity)) {
+        case .bytes(let count): return count
+        case .finished: return earshot_mhd_end_of_stream
+        case .broken: return earshot_mhd_end_with_error
+        }
+      }, context.toOpaque(),
+      { context in context.map { Unmanaged<ResponseWriter>.fromOpaque($0) }?.release() })
+    if response == nil { context.release() }
+    return response
+  }
+
+  /// The socket is duplicated and the library told to close its own, which frees all the memory
+  /// that it holds for the connection.
+  private static func makeUpgrade(_ takeOver: Upgrade) -> OpaquePointer? {
+    // The exchange keeps the response, and so `takeOver`, until the library is done with it.
+    MHD_create_response_for_upgrade(
+      { context, _, _, early, earlyCount, socket, handle in
+        defer { earshot_mhd_close_upgraded(handle) }
+        guard let context else { return }
+        let upgrade = Unmanaged<Upgrade>.fromOpaque(context).takeUnretainedValue()
+        do {
+          upgrade.start(
+            on: AsyncDescriptor(owning: try duplicate(socket)),
+            early: Array(UnsafeRawBufferPointer(start: early, count: earlyCount)))
+        } catch {
+          Log.warning("An upgraded connection is dropped: \(error)")
+        }
+      }, Unmanaged.passUnretained(takeOver).toOpaque())
+  }
+}

@@ -1,0 +1,38 @@
+/// Header fields in order. Names are matched without regard to case.
+package struct Headers: Sendable, ExpressibleByDictionaryLiteral {
+  private(set) var fields: [(name: String, value: String)] = []
+
+  package init(dictionaryLiteral fields: (String, String)...) {
+    for (name, value) in fields { self[name] = value }
+  }
+
+  init(received: [(name: String, value: String)]) {
+    fields = received.map { name, value in
+      (name, String(value.dropLast(value.reversed().prefix(while: \.isWhitespace).count)))
+    }
+  }
+
+  package var names: [String] { fields.map(\.name) }
+
+  /// The first value. In one that is set, control characters become spaces, so that no text can
+  /// start a header of its own.
+  package subscript(name: String) -> String? {
+    get { fields.first { Self.match($0.name, name) }?.value }
+    set {
+      fields.removeAll { Self.match($0.name, name) }
+      guard let newValue else { return }
+      let bytes = newValue.utf8.map { $0 < 0x20 || $0 == 0x7F ? 0x20 : $0 }
+      fields.append((name, String(decoding: bytes, as: UTF8.self)))
+    }
+  }
+
+  package func all(_ name: String) -> [String] {
+    fields.filter { Self.match($0.name, name) }.map(\.value)
+  }
+
+  private static func match(_ left: String, _ right: String) -> Bool {
+    func lowered(_ byte: UInt8) -> UInt8 { (0x41...0x5A).contains(byte) ? byte | 0x20 : byte }
+    return left.utf8.count == right.utf8.count
+      && left.utf8.elementsEqual(right.utf8) { lowered($0) == lowered($1) }
+  }
+}

@@ -1,0 +1,88 @@
+import EarshotIO
+import EarshotModels
+
+/// A request's body as it arrives, for one task to read. While it is not read, the client waits.
+///
+/// A client that sent `Expect: 100-continue` is asked for the body by the first read. A handler may
+/// refuse the request at any point, without reading on.
+package final class RequestBody: Sendable {
+  private enum Ending { case complete, brokenOff }
+
+  private struct State {
+    var arrived: [UInt8] = []
+    var ending: Ending?
+    var isWanted = false
+  }
+
+  /// How far the client may run ahead of the reader.
+  private static let window = 512 << 10
+
+  /// What the client announced: nil for a chunked body.
+  package let length: Int64?
+
+  private let state = Locked(State())
+  private let arrival = Wakeup()
+  private let suspension: Suspension
+
+  init(length: Int64?, suspension: Suspension) {
+    self.length = length
+    self.suspension = suspension
+  }
+
+  /// Replaces `buffer` with all that has arrived, and returns false at the body's end. It throws if
+  /// the upload broke off.
+  ///
+  /// The old storage of `buffer` is filled next, so a loop that reuses it allocates nothing.
+  package func read(into buffer: inout [UInt8]) async throws -> Bool {
+    buffer.removeAll(keepingCapacity: true)
+    while true {
+      let ending = state.withLock { state in
+        state.isWanted = true
+        swap(&state.arrived, &buffer)
+        return state.ending
+      }
+      if ending == nil { suspension.resume() }
+      if !buffer.isEmpty { return true }
+      switch ending {
+      case .complete: return false
+      case .brokenOff:
+        throw Problem.invalid(
+          "upload_broken", "The request's body broke off before its end. Send it again.")
+      case nil:
+        try await arrival.wait { state.withLock { !$0.arrived.isEmpty || $0.ending != nil } }
+      }
+    }
+  }
+
+  /// The whole body, or a 413 if it is longer than `limit` bytes.
+  package func collect(upTo limit: Int) async throws -> [UInt8] {
+    var tooLarge: Problem {
+      .tooLarge("body_too_large", "The request's body is over \(limit) bytes. Send less at once.")
+    }
+    guard length ?? 0 <= limit else { throw tooLarge }
+    var whole: [UInt8] = []
+    var piece: [UInt8] = []
+    while try await read(into: &piece) {
+      guard whole.count + piece.count <= limit else { throw tooLarge }
+      whole += piece
+    }
+    return whole
+  }
+
+  var isWanted: Bool { state.withLock { $0.isWanted } }
+  var hasRoom: Bool { state.withLock { $0.arrived.count < Self.window } }
+  var isComplete: Bool { state.withLock { $0.ending == .complete } }
+
+  func append(_ bytes: UnsafeRawBufferPointer) {
+    state.withLock { $0.arrived.append(contentsOf: bytes) }
+    arrival.wake()
+  }
+
+  func finish() { end(.complete) }
+  func breakOff() { end(.brokenOff) }
+
+  private func end(_ ending: Ending) {
+    state.withLock { $0.ending = $0.ending ?? ending }
+    arrival.wake()
+  }
+}

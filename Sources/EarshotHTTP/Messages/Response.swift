@@ -1,0 +1,111 @@
+import EarshotIO
+import EarshotJSON
+import EarshotModels
+import Glibc
+
+package struct Response: Sendable {
+  /// Writes a body. Returning ends it cleanly, and throwing ends it so that the client sees it is
+  /// broken. It always runs, in the handler's task, which is cancelled when the client leaves or,
+  /// for HEAD, wants no body.
+  package typealias Producer = @Network (ResponseWriter) async throws -> Void
+
+  package enum Body: Sendable {
+    case bytes([UInt8])
+    case file(FileRange)
+    /// Chunked if `length` is nil.
+    case produced(length: Int64?, Producer)
+    case upgrade(Upgrade)
+  }
+
+  package var status: Int
+  package var headers: Headers
+  package var body: Body
+
+  package init(status: Int = 200, headers: Headers = [:], body: Body = .bytes([])) {
+    self.status = status
+    self.headers = headers
+    self.body = body
+  }
+
+  package static let noContent = Response(status: 204)
+
+  package static func text(_ text: String, type: String = "text/plain; charset=utf-8") -> Response {
+    Response(headers: ["Content-Type": type], body: .bytes(Array(text.utf8)))
+  }
+
+  /// The body ends with a line break, so that a shell's prompt starts on a line of its own.
+  package static func json(_ value: some Encodable, status: Int = 200) throws -> Response {
+    Response(
+      status: status, headers: ["Content-Type": "application/json"],
+      body: .bytes(try JSON.encode(value) + [UInt8(ascii: "\n")]))
+  }
+
+  /// Answers 101, and gives `takeOver` the socket with any bytes that followed the request.
+  ///
+  /// From then on the server neither counts, times out nor closes the connection. If the client
+  /// leaves before the answer is sent, `takeOver` is released without having run.
+  package static func upgrade(
+    to protocolName: String, headers: Headers = [:], _ takeOver: @escaping Upgrade.TakeOver
+  ) -> Response {
+    var headers = headers
+    headers["Upgrade"] = protocolName
+    return Response(status: 101, headers: headers, body: .upgrade(Upgrade(takeOver)))
+  }
+}
+
+/// Errors as answers.
+extension Response {
+  package init(_ problem: Problem) {
+    do {
+      self = try .json(problem, status: problem.status)
+      headers["Content-Type"] = "application/problem+json"
+    } catch {
+      Log.error("Cannot encode the problem \(problem.code): \(error)")
+      self.init(status: problem.status)
+    }
+  }
+
+  /// What `respond` returns, or else the answer for what it throws.
+  @Network package init(catching respond: @Network () async throws -> Response) async {
+    do {
+      self = try await respond()
+    } catch let problem as Problem {
+      self.init(problem)
+    } catch is CancellationError {
+      self.init(
+        Problem(
+          status: 503, code: "interrupted", title: "Service Unavailable",
+          detail: "The server is stopping, or the connection was closed. Try again."))
+    } catch {
+      Log.error("A request failed: \(error)")
+      self.init(.internalError("internal_error", "The request failed. The server's log says why."))
+    }
+  }
+}
+
+/// Part of an open file, which the kernel sends without a copy.
+package final class FileRange: Sendable {
+  let descriptor: Int32
+  let range: Range<Int64>
+
+  /// Takes over `descriptor`.
+  package init(owning descriptor: Int32, range: Range<Int64>) {
+    self.descriptor = descriptor
+    self.range = range
+  }
+
+  deinit { close(descriptor) }
+}
+
+/// What becomes of a connection that leaves HTTP behind.
+package final class Upgrade: Sendable {
+  package typealias TakeOver = @Network (_ socket: AsyncDescriptor, _ early: [UInt8]) async -> Void
+
+  private let takeOver: TakeOver
+
+  fileprivate init(_ takeOver: @escaping TakeOver) { self.takeOver = takeOver }
+
+  func start(on socket: AsyncDescriptor, early: [UInt8]) {
+    Task { @Network in await takeOver(socket, early) }
+  }
+}
