@@ -1,0 +1,81 @@
+import Foundation
+import Synchronization
+
+/// An HTTP client on a test host. It keeps connections alive, so a request costs very little.
+package final class TestClient: Sendable {
+  package let host: TestHost
+  package let address: String
+  package let port: Int
+  private let standingHeaders: [String: String]
+  private let idle = Mutex<[TestSocket]>([])
+
+  /// A client of the server at `url`, whose host is numeric. Every request carries `headers`.
+  package init(on host: TestHost, url: String, headers: [String: String] = [:]) throws {
+    guard let match = url.firstMatch(of: /^http:\/\/(\[?([^\/\]]+)\]?:(\d+))/),
+      let port = Int(match.3)
+    else { throw TestFailure("\(url) is not of the form http://ADDRESS:PORT") }
+    self.host = host
+    self.port = port
+    address = String(match.2)
+    standingHeaders = ["Host": String(match.1)].merging(headers) { $1 }
+  }
+
+  /// A bare connection to the server, for requests that no client would write.
+  package func connect() async throws -> TestSocket {
+    try await TestSocket(from: host, to: address, port: port)
+  }
+
+  /// The answer, whatever its status. `target` is sent as it is given.
+  package func request(
+    _ method: String, _ target: String, headers: [String: String] = [:], body: Data? = nil
+  ) async throws -> TestResponse {
+    let socket =
+      if let kept = idle.withLock({ $0.popLast() }), kept.isQuiet { kept } else {
+        try await connect()
+      }
+    var headers = headers
+    if let body { headers["Content-Length"] = "\(body.count)" }
+    let exchange = TestExchange(socket: socket, method: method)
+    do {
+      try await socket.send(head(method, target, headers) + (body ?? Data()))
+    } catch {
+      // A server may refuse a large body by answering and closing before all of it is sent.
+      guard let refusal = try? await exchange.response() else { throw error }
+      return refusal
+    }
+    let response = try await exchange.response()
+    if response.headers["connection"]?.lowercased() != "close" {
+      idle.withLock { $0.append(socket) }
+    }
+    return response
+  }
+
+  /// Begins a request on a connection of its own. A PUT or POST has a chunked body, unless `headers`
+  /// give it a length.
+  package func open(_ method: String, _ target: String, headers: [String: String] = [:])
+    async throws -> TestExchange
+  {
+    var headers = headers
+    if ["PUT", "POST"].contains(method), headers["Content-Length"] == nil {
+      headers["Transfer-Encoding"] = "chunked"
+    }
+    let socket = try await connect()
+    try await socket.send(head(method, target, headers))
+    return TestExchange(socket: socket, method: method)
+  }
+
+  private func head(_ method: String, _ target: String, _ headers: [String: String]) -> Data {
+    let lines = standingHeaders.merging(headers) { $1 }.map { "\($0): \($1)\r\n" }
+    return Data("\(method) \(target) HTTP/1.1\r\n\(lines.joined())\r\n".utf8)
+  }
+}
+
+extension String {
+  /// This text as one segment of a path, or one value of a query.
+  package var urlEscaped: String {
+    utf8.map { byte in
+      isalnum(Int32(byte)) != 0 || "-._~".utf8.contains(byte)
+        ? String(UnicodeScalar(byte)) : String(format: "%%%02X", byte)
+    }.joined()
+  }
+}

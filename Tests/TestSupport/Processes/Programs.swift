@@ -1,0 +1,32 @@
+import Foundation
+
+/// Where the programs are that tests run.
+package enum Programs {
+  /// The product, which SwiftPM builds beside the test binary.
+  package static let earshot =
+    environment["EARSHOT_BINARY"]
+    ?? URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+    .appending(path: "earshot").path
+
+  /// The Python that has the packages of Scripts/requirements.txt.
+  package static let python = "\(toolsFolder)/python/bin/python"
+
+  /// The root of the checkout.
+  package static let checkout = URL(filePath: "../../..", relativeTo: URL(filePath: #filePath))
+    .standardized.path
+
+  /// Debian keeps `ip`, `nft` and `nginx` off an ordinary user's path.
+  static let searchPath = (environment["PATH"] ?? "/usr/bin:/bin") + ":/usr/sbin:/sbin"
+
+  private static let environment = ProcessInfo.processInfo.environment
+  private static let toolsFolder =
+    environment["EARSHOT_TOOLS"]
+    ?? (environment["XDG_CACHE_HOME"] ?? "\(environment["HOME"] ?? "")/.cache") + "/earshot"
+
+  /// The path of a program, if it is installed.
+  package static func find(_ name: String) -> String? {
+    let candidates =
+      name.contains("/") ? [name] : searchPath.split(separator: ":").map { "\($0)/\(name)" }
+    return candidates.first { access($0, X_OK) == 0 }
+  }
+}

@@ -1,0 +1,142 @@
+import Foundation
+import Synchronization
+import Testing
+
+/// A real `earshot` process on a test host, with its data folder, through any number of restarts.
+package final class TestGateway: Sendable {
+  /// One run of the process.
+  private struct Life {
+    let process: TestProcess
+    let client: TestClient
+    let url: String
+    let id: String
+  }
+
+  package let name: String
+  package let host: TestHost
+  /// Holds `data` and `downloads`; tests may put their own files here too.
+  package let folder: TemporaryFolder
+  private let options: [String]
+  private let environment: [String: String]
+  private let lives = Mutex<[Life]>([])
+
+  private var life: Life {
+    guard let life = lives.withLock({ $0.last }) else {
+      preconditionFailure("\(name) has never been started")
+    }
+    return life
+  }
+
+  package var id: String { life.id }
+  package var process: TestProcess { life.process }
+  /// Takes whole paths, such as `/healthz`. It bears the token only if the gateway asks for it.
+  package var client: TestClient { life.client }
+  /// Such as `http://127.0.0.1:40123`, on its own host. It changes with each restart.
+  package var url: String { life.url }
+  package var api: String { url + "/api/v1" }
+  package var dataFolder: String { folder["data"] }
+  package var downloads: String { folder["downloads"] }
+  package var token: String {
+    get throws { try folder.text("data/token").trimmingCharacters(in: .newlines) }
+  }
+  /// All that it has logged, in every run.
+  package var log: String {
+    get throws { try lives.withLock { $0 }.map { try $0.process.errors }.joined() }
+  }
+
+  /// A gateway that has not started, so that its folder can be prepared first.
+  ///
+  /// The harness gives its own settings as environment variables, so `options` override them, and a
+  /// nil in `environment` removes one.
+  package init(
+    _ name: String, on host: TestHost, options: [String] = [], environment: [String: String?] = [:]
+  ) throws {
+    self.name = name
+    self.host = host
+    self.options = options
+    folder = try TemporaryFolder()
+    let standard: [String: String?] = [
+      "EARSHOT_NAME": name, "EARSHOT_HTTP": "127.0.0.1:0", "EARSHOT_DATA_DIR": folder["data"],
+      "EARSHOT_DOWNLOADS": folder["downloads"],
+    ]
+    self.environment = standard.merging(environment) { $1 }.compactMapValues { $0 }
+  }
+
+  /// Starts a gateway, on a new host unless one is given, and waits until it answers.
+  package static func start(
+    _ name: String, on host: TestHost? = nil, options: [String] = [],
+    environment: [String: String?] = [:]
+  ) async throws -> TestGateway {
+    let host = if let host { host } else { try await TestHost.start() }
+    let gateway = try TestGateway(name, on: host, options: options, environment: environment)
+    try await gateway.start()
+    return gateway
+  }
+
+  /// Starts the process and waits for nothing: for a start that is meant to fail.
+  package func launch(options: [String]? = nil) async throws -> TestProcess {
+    // With no capabilities it is an ordinary user, to whom file permissions apply.
+    let unprivileged = ["setpriv", "--bounding-set", "-all", "--inh-caps", "-all"]
+    return try await host.launch(
+      unprivileged + [Programs.earshot, "serve"] + (options ?? self.options),
+      environment: environment, label: name)
+  }
+
+  /// Starts it on the same data folder, with other options for this run if any are given.
+  package func start(options: [String]? = nil) async throws {
+    unlink(folder["data/url"])
+    let process = try await launch(options: options)
+    let written: String = try await eventually("\(name) listens") {
+      process.isRunning
+        ? try folder.text("data/url").firstMatch(of: /http:\S+\d/).map { "\($0.0)" } : ""
+    }
+    guard process.isRunning else {
+      throw TestFailure("\(name) did not start: \(try process.errors)")
+    }
+    let url = written.replacing("0.0.0.0", with: "127.0.0.1").replacing("[::]", with: "[::1]")
+    var client = try TestClient(on: host, url: url)
+    var answer = try await client.request("GET", "/api/v1/self")
+    if answer.status == 401 {
+      let token = try environment["EARSHOT_TOKEN"] ?? token
+      client = try TestClient(on: host, url: url, headers: ["Authorization": "Bearer \(token)"])
+      answer = try await client.request("GET", "/api/v1/self")
+    }
+    guard answer.status == 200, let id = try answer.json.id.string else {
+      throw TestFailure("\(name) does not say who it is: \(answer.text)")
+    }
+    lives.withLock { $0.append(Life(process: process, client: client, url: url, id: id)) }
+  }
+
+  /// Asks it to end, and throws unless it exits 0.
+  package func stop(signal: Int32 = SIGTERM) async throws {
+    process.signal(signal)
+    let status = try await process.wait().status
+    guard status == 0 else { throw TestFailure("\(name) ended with \(status) when asked to stop.") }
+  }
+
+  /// `kill -9`.
+  package func kill() async throws {
+    guard process.isRunning else { throw TestFailure("\(name) had died by itself.") }
+    process.signal(SIGKILL)
+    try await process.wait()
+  }
+
+  /// A clean stop, and a start.
+  package func restart(options: [String]? = nil) async throws {
+    try await stop()
+    try await start(options: options)
+  }
+
+  /// Stops it dead with its discovery child, like a laptop that is shut.
+  package func freeze() { process.signalGroup(SIGSTOP) }
+  package func thaw() { process.signalGroup(SIGCONT) }
+
+  /// The most memory that this run has had resident, in bytes.
+  package func peakMemory() throws -> Int {
+    let status = try String(contentsOfFile: "/proc/\(process.id)/status", encoding: .utf8)
+    guard let kibibytes = status.firstMatch(of: /VmHWM:\s*(\d+)/).flatMap({ Int($0.1) }) else {
+      throw TestFailure("\(name) is not running.")
+    }
+    return kibibytes << 10
+  }
+}
