@@ -2,7 +2,7 @@ import EarshotIO
 import EarshotModels
 
 /// A method, a path such as `/peers/{peer}`, and what answers them.
-package struct Route: Sendable {
+package struct Endpoint: Sendable {
   package let method: Method
   package let pattern: String
   package let handler: Handler
@@ -23,7 +23,9 @@ package struct Route: Sendable {
     }
   }
 
-  package func prefixed(by prefix: String) -> Route { Route(method, prefix + pattern, handler) }
+  package func prefixed(by prefix: String) -> Endpoint {
+    Endpoint(method, prefix + pattern, handler)
+  }
 
   /// What the placeholders stand for, if `path` fits the pattern.
   fileprivate func match(_ path: [[UInt8]]) -> [String: [UInt8]]? {
@@ -39,21 +41,21 @@ package struct Route: Sendable {
   }
 }
 
-/// Gives a request to the first route that fits it. A GET route answers HEAD too.
+/// Gives a request to the first endpoint that fits it. One for GET answers HEAD too.
 package struct Router: Sendable {
-  package let routes: [Route]
+  package let endpoints: [Endpoint]
 
-  package init(_ routes: [Route]) { self.routes = routes }
+  package init(_ endpoints: [Endpoint]) { self.endpoints = endpoints }
 
   @Network package func respond(to request: Request) async throws -> Response {
     var allowed: [Method] = []
-    for route in routes {
-      guard let parameters = route.match(request.pathBytes) else { continue }
-      let methods = route.method == .get ? [.get, .head] : [route.method]
+    for endpoint in endpoints {
+      guard let parameters = endpoint.match(request.pathBytes) else { continue }
+      let methods = endpoint.method == .get ? [.get, .head] : [endpoint.method]
       if methods.contains(request.method) {
         var request = request
         request.parameters = parameters
-        return try await route.handler(request)
+        return try await endpoint.handler(request)
       }
       allowed += methods
     }
