@@ -1,0 +1,72 @@
+internal import CAvahi
+import EarshotIO
+
+/// The DNS type numbers of the records that DNS-SD uses.
+enum RecordKind: UInt16 {
+  case ipv4 = 1
+  case pointer = 12
+  case text = 16
+  case ipv6 = 28
+  case service = 33
+}
+
+extension Record {
+  /// The record as Avahi's, which the caller releases.
+  func makeAvahiRecord() throws(AvahiError) -> UnsafeMutablePointer<AvahiRecord> {
+    guard
+      let record = avahi_record_new_full(
+        name, UInt16(AVAHI_DNS_CLASS_IN), content.kind.rawValue, Self.lifetimeSeconds)
+    else { throw AvahiError(AVAHI_ERR_NO_MEMORY) }
+    switch content {
+    case .pointer(let target):
+      record.pointee.data.ptr.name = avahi_strdup(target)
+    case .service(let host, let port):
+      record.pointee.data.srv = .init(priority: 0, weight: 0, port: port, name: avahi_strdup(host))
+    case .text(let strings):
+      record.pointee.data.txt.string_list = strings.reduce(nil) {
+        avahi_string_list_add_arbitrary($0, $1, $1.count)
+      }
+    case .address(let address):
+      withUnsafeMutableBytes(of: &record.pointee.data) { $0.copyBytes(from: address.bytes) }
+    }
+    return record
+  }
+}
+
+extension Record.Content {
+  fileprivate var kind: RecordKind {
+    switch self {
+    case .pointer: .pointer
+    case .service: .service
+    case .text: .text
+    case .address(let address): address.isV6 ? .ipv6 : .ipv4
+    }
+  }
+
+  /// A link-local address takes its scope from the `interface` that the record was heard on.
+  init?(_ record: AvahiRecord, interface: UInt32) {
+    let kind = RecordKind(rawValue: record.key.pointee.type)
+    switch kind {
+    case .pointer:
+      self = .pointer(to: String(cString: record.data.ptr.name))
+    case .service:
+      self = .service(host: String(cString: record.data.srv.name), port: record.data.srv.port)
+    case .text:
+      var strings: [[UInt8]] = []
+      var next = record.data.txt.string_list
+      while let item = next {
+        let text = avahi_string_list_get_text(item)
+        strings.append(Array(UnsafeBufferPointer(start: text, count: item.pointee.size)))
+        next = item.pointee.next
+      }
+      // Avahi's lists run from the last string to the first.
+      self = .text(strings.reversed())
+    case .ipv4, .ipv6:
+      let bytes = withUnsafeBytes(of: record.data) { Array($0.prefix(kind == .ipv4 ? 4 : 16)) }
+      guard let address = IPAddress(bytes: bytes, scope: interface) else { return nil }
+      self = .address(address)
+    case nil:
+      return nil
+    }
+  }
+}

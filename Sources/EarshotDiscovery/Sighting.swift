@@ -1,0 +1,38 @@
+import EarshotIO
+import EarshotModels
+
+/// What a gateway tells everyone nearby.
+package struct Advertisement: Equatable, Sendable {
+  package var name: DisplayName
+  package var info: DiscoveryInfo
+  package var port: UInt16
+
+  package init(name: DisplayName, info: DiscoveryInfo, port: UInt16) {
+    self.name = name
+    self.info = info
+    self.port = port
+  }
+}
+
+/// Another gateway's advertisement, merged over every interface and protocol that carried it.
+///
+/// Anyone can advertise anything, so it is a hint. Only a handshake proves who is at an address.
+package struct Sighting: Equatable, Sendable {
+  package var id: PeerID
+  package var name: DisplayName
+  package var info: DiscoveryInfo
+  package var addresses: [SocketAddress]
+
+  package init(id: PeerID, name: DisplayName, info: DiscoveryInfo, addresses: [SocketAddress]) {
+    self.id = id
+    self.name = name
+    self.info = info
+    self.addresses = addresses
+  }
+}
+
+package enum DiscoveryEvent: Equatable, Sendable {
+  /// The peer is new, has changed, or has restarted.
+  case seen(Sighting)
+  case lost(PeerID)
+}

@@ -1,0 +1,140 @@
+import EarshotIO
+import EarshotModels
+import EarshotProtocol
+import Glibc
+
+// The talk between a gateway and its discovery child. Both are one binary, so it has no versions.
+
+/// To the child: all that it is to do. Each replaces the last, and has it repeat its findings.
+struct Orders: Equatable {
+  var id: PeerID
+  var service: ServiceType
+  var interfaceNames: [String]
+  var publication: Publication?
+  var isBrowsing = false
+
+  var isIdle: Bool { publication == nil && !isBrowsing }
+}
+
+extension Orders: Frame {
+  static let type: UInt8 = 1
+
+  init(from reader: inout WireReader) throws(WireError) {
+    try self.init(
+      id: reader.read(), service: reader.read(), interfaceNames: reader.read(),
+      publication: reader.read(), isBrowsing: reader.read())
+  }
+
+  func write(to writer: inout WireWriter) {
+    writer.write(id, service, interfaceNames, publication, isBrowsing)
+  }
+}
+
+/// From the child: all that it now hears under one ID. An empty one means that the peer is gone.
+struct Finding: Equatable {
+  static let peerLimit = 1000
+  static let claimLimit = 4
+  static let addressLimit = 32
+
+  var id: PeerID
+  /// The newest first. There are several just after a change, or when two processes share the ID.
+  var claims: [Claim] = []
+  var addresses: [SocketAddress] = []
+}
+
+extension Finding: Frame {
+  static let type: UInt8 = 2
+
+  init(from reader: inout WireReader) throws(WireError) {
+    try self.init(id: reader.read(), claims: reader.read())
+    let count = try reader.read(UInt32.self)
+    guard claims.count <= Self.claimLimit, count <= Self.addressLimit else {
+      throw WireError("a finding is too large")
+    }
+    for _ in 0..<count {
+      try addresses.append(
+        SocketAddress(reader.read(ScopedAddress.self).address, port: reader.read()))
+    }
+  }
+
+  func write(to writer: inout WireWriter) {
+    writer.write(id, claims, UInt32(addresses.count))
+    for address in addresses { writer.write(ScopedAddress(address.host), address.port) }
+  }
+}
+
+/// From the child, as its heartbeat: whether it has the multicast DNS port.
+struct PortStatus: Equatable {
+  static let interval = Duration.seconds(5)
+
+  /// The `errno` of binding for each protocol, and 0 for success.
+  var ipv4: Int32 = 0
+  var ipv6: Int32 = 0
+
+  var isUsable: Bool { ipv4 == 0 || ipv6 == 0 }
+
+  /// A kernel without IPv6 is no fault.
+  var obstacles: [String] {
+    [("IPv4", ipv4), ("IPv6", ipv6)].filter { $1 != 0 && $1 != EAFNOSUPPORT }
+      .map { "\($0) (\(SystemError("bind", code: $1).reason))" }
+  }
+
+  var summary: String {
+    "Discovery cannot use UDP port 5353 for \(obstacles.joined(separator: " or "))."
+  }
+}
+
+extension PortStatus: Frame {
+  static let type: UInt8 = 3
+
+  init(from reader: inout WireReader) throws(WireError) {
+    try self.init(ipv4: Int32(reader.read(UInt16.self)), ipv6: Int32(reader.read(UInt16.self)))
+  }
+
+  func write(to writer: inout WireWriter) {
+    writer.write(UInt16(clamping: ipv4), UInt16(clamping: ipv6))
+  }
+}
+
+/// From the child: it has forgotten what it found, and will not say who of those is gone.
+struct CacheLost {}
+
+extension CacheLost: Frame {
+  static let type: UInt8 = 4
+
+  init(from reader: inout WireReader) {}
+
+  func write(to writer: inout WireWriter) {}
+}
+
+extension Frame {
+  var framed: [UInt8] {
+    var writer = WireWriter()
+    writeFrame(to: &writer)
+    return writer.bytes
+  }
+}
+
+/// Cuts a stream of bytes into frames.
+struct FrameSplitter {
+  private let bodyLimit: Int
+  private var pending: [UInt8] = []
+
+  init(bodyLimit: Int) { self.bodyLimit = bodyLimit }
+
+  /// The frames that `bytes` complete.
+  mutating func split(_ bytes: some Sequence<UInt8>) throws(WireError) -> [RawFrame] {
+    var rest = (pending + bytes)[...]
+    var frames: [RawFrame] = []
+    while rest.count >= FrameHeader.size {
+      let header = try FrameHeader(wireBytes: Array(rest.prefix(FrameHeader.size)))
+      guard header.bodyLength <= bodyLimit else { throw WireError("a frame is too long") }
+      let body = rest.dropFirst(FrameHeader.size).prefix(header.bodyLength)
+      guard body.count == header.bodyLength else { break }
+      frames.append(RawFrame(type: header.type, body: Array(body)))
+      rest = rest[body.endIndex...]
+    }
+    pending = Array(rest)
+    return frames
+  }
+}

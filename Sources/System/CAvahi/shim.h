@@ -1,0 +1,24 @@
+// Avahi's embeddable core, and the Linux interfaces that it takes to run it in a child process.
+#pragma once
+
+#include <avahi-common/error.h>
+#include <avahi-common/malloc.h>
+#include <avahi-common/simple-watch.h>
+#include <avahi-core/core.h>
+#include <avahi-core/log.h>
+#include <avahi-core/lookup.h>
+#include <avahi-core/publish.h>
+#include <linux/rtnetlink.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+
+// glibc declares this only under _GNU_SOURCE, which Swift's own import of it does not set.
+extern int earshot_spawn_closing_from(posix_spawn_file_actions_t *actions, int lowest)
+    __asm__("posix_spawn_file_actions_addclosefrom_np");
+
+// prctl is variadic.
+static inline int earshot_signal_at_parent_death(int signal) {
+  return prctl(PR_SET_PDEATHSIG, (unsigned long)signal);
+}
+
+static inline int earshot_name_this_process(const char *name) { return prctl(PR_SET_NAME, name); }
