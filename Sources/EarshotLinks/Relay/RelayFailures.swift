@@ -1,0 +1,89 @@
+import EarshotCurl
+import EarshotIO
+import EarshotJSON
+import EarshotModels
+
+/// What goes wrong with a relay, as a cause and a next step.
+extension Failure {
+  init(reaching link: RelayLink, _ error: any Error) {
+    switch error {
+    case let error as CurlError: self.init(reaching: link, curl: error)
+    case let refusal as Handshake.Refusal: self.init(reaching: link, refusal: refusal)
+    case is Handshake.NotUnderstood: self = .notARelay(link, "does not answer as a relay does")
+    case is CancellationError: self.init("cancelled", "The request to the relay was cancelled.")
+    default: self = .unreachable(link, "\(error)")
+    }
+  }
+
+  init(losing link: RelayLink, _ error: any Error) {
+    self.init(
+      "relay_lost",
+      "The connection to the relay at \(link) ended: \(error). The gateway is joining again.")
+  }
+
+  /// The request reached a relay other than the one to which the gateway is connected.
+  var meansRoomMoved: Bool { code == "relay_not_in_room" }
+
+  /// Whether it tends to pass within seconds, as when a relay restarts.
+  var isFleeting: Bool { ["relay_unreachable", "relay_lost"].contains(code) }
+
+  private init(reaching link: RelayLink, curl error: CurlError) {
+    let cause = error.description.madeVisible
+    switch error.kind {
+    case .unknownHost:
+      self.init(
+        "relay_unknown_host",
+        "The name \(link.origin.address.host) cannot be looked up. Check the link and the network.")
+    case .proxy:
+      self.init(
+        "relay_proxy",
+        "The proxy did not connect to \(link): \(cause). Check https_proxy, http_proxy and "
+          + "no_proxy.")
+    case .certificate:
+      self.init(
+        "relay_certificate",
+        "The certificate of \(link) is not accepted: \(cause). Check the link and this computer's "
+          + "clock. For a private CA, name its certificate in SSL_CERT_FILE.")
+    case .trustStore:
+      self.init(
+        "relay_certificate",
+        "The CA certificates cannot be read: \(cause). Check SSL_CERT_FILE and SSL_CERT_DIR.")
+    case .tls:
+      self.init(
+        "relay_tls",
+        "TLS with \(link) failed: \(cause). If no proxy with TLS stands in front of the relay, "
+          + "start the link with http://.")
+    case .unreachable, .other: self = .unreachable(link, cause)
+    }
+  }
+
+  private init(reaching link: RelayLink, refusal: Handshake.Refusal) {
+    // Whatever is not one of a relay's problems comes from a proxy or another web server.
+    if let problem = try? JSON.decode(Problem.self, from: refusal.body),
+      problem.code != "unknown_route", problem.code != "interrupted", problem.code.utf8.count <= 48,
+      problem.code.utf8.allSatisfy({ (0x61...0x7A).contains($0) || $0 == UInt8(ascii: "_") })
+    {
+      let detail = String(problem.detail.unicodeScalars.prefix(500)).madeVisible
+      self.init("relay_\(problem.code)", "The relay at \(link) refused: \(detail)")
+    } else if (500...599).contains(refusal.status) {
+      self = .unreachable(link, "its web server answers with status \(refusal.status)")
+    } else if let target = refusal.headers["location"]?.split(separator: "/v1/rooms/").first {
+      self = .notARelay(link, "redirects to \(String(target).quoted)")
+    } else {
+      self = .notARelay(link, "answers with status \(refusal.status), and not as a relay does")
+    }
+  }
+
+  private static func unreachable(_ link: RelayLink, _ cause: String) -> Failure {
+    Failure(
+      "relay_unreachable",
+      "The relay at \(link) cannot be reached: \(cause). Check that it runs, and the link.")
+  }
+
+  private static func notARelay(_ link: RelayLink, _ complaint: String) -> Failure {
+    Failure(
+      "not_a_relay",
+      "\(link) \(complaint). Check the link's scheme, port and path, and that a proxy in front "
+        + "of the relay passes WebSockets on.")
+  }
+}

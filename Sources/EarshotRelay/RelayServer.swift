@@ -1,0 +1,54 @@
+import EarshotHTTP
+import EarshotIO
+import EarshotModels
+import EarshotProtocol
+import Glibc
+
+/// The web service through which gateways meet and talk when they cannot reach each other.
+package final class RelayServer: Sendable {
+  private let server: HTTPServer
+  private let routes: RelayRoutes
+
+  /// Starts serving, until `stop()`.
+  package init(_ options: RelayOptions) throws(Failure) {
+    if let token = options.token, !RelayProtocol.isValid(token: token) {
+      throw Failure(
+        "invalid_token", "A relay's token takes 1 to 512 ASCII characters, with no spaces.")
+    }
+    var limits = options.limits
+    limits.gatewaysPerRoom = min(limits.gatewaysPerRoom, RelayProtocol.largestRoom)
+    limits.connections = Self.connectionsThatFit(wanted: limits.connections)
+    let routes = RelayRoutes(token: options.token, limits: limits)
+    self.routes = routes
+    let router = routes.router
+    server = try HTTPServer(
+      addresses: options.addresses,
+      options: HTTPServer.Options(memoryPerConnection: 16 << 10, idleTimeout: .seconds(10))
+    ) { try await router.respond(to: $0) }
+  }
+
+  /// Where it listens, with the port that was picked in place of 0.
+  package var addresses: [SocketAddress] { server.addresses }
+
+  /// Stops listening first, so that gateways that are sent away find another relay or none.
+  package func stop() async {
+    await server.stop()
+    await routes.admission.sendEveryoneAway()
+  }
+
+  /// Raises the limit on open files, and keeps a part of it for requests that are not upgraded.
+  private static func connectionsThatFit(wanted: Int) -> Int {
+    let openFiles = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+    var limit = rlimit()
+    getrlimit(openFiles, &limit)
+    var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
+    let files = Int(clamping: setrlimit(openFiles, &raised) == 0 ? limit.rlim_max : limit.rlim_cur)
+    let fitting = min(wanted, files - min(files / 4, 4096))
+    if fitting < wanted {
+      Log.warning(
+        "The limit of \(files) open files leaves room for \(fitting) connections. "
+          + "Raise it (ulimit -n, or LimitNOFILE) to serve \(wanted).")
+    }
+    return fitting
+  }
+}
