@@ -34,6 +34,7 @@ package final class TestGateway: Sendable {
   /// Such as `http://127.0.0.1:40123`, on its own host. It changes with each restart.
   package var url: String { life.url }
   package var api: String { url + "/api/v1" }
+  package var wire: TestWire { host.wire }
   package var dataFolder: String { folder["data"] }
   package var downloads: String { folder["downloads"] }
   package var token: String {
@@ -128,8 +129,20 @@ package final class TestGateway: Sendable {
   }
 
   /// Stops it dead with its discovery child, like a laptop that is shut.
-  package func freeze() { process.signalGroup(SIGSTOP) }
-  package func thaw() { process.signalGroup(SIGCONT) }
+  package func freeze() {
+    process.signal(SIGSTOP)
+    for child in process.children { Glibc.kill(child, SIGSTOP) }
+  }
+
+  package func thaw() {
+    for child in process.children { Glibc.kill(child, SIGCONT) }
+    process.signal(SIGCONT)
+  }
+
+  /// Where other hosts reach its peer port, as `POST /peers` takes it.
+  package func peerAddress() async throws -> String {
+    "\(host.address):\(try await get("/self").port)"
+  }
 
   /// The most memory that this run has had resident, in bytes.
   package func peakMemory() throws -> Int {

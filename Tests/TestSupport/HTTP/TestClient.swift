@@ -1,16 +1,17 @@
 import Foundation
 import Synchronization
 
-/// An HTTP client on a test host. It keeps connections alive, so a request costs very little.
+/// An HTTP client on a test host, or with none, of a server inside the test process. It keeps
+/// connections alive, so a request costs very little.
 package final class TestClient: Sendable {
-  package let host: TestHost
+  private let host: TestHost?
   package let address: String
   package let port: Int
   private let standingHeaders: [String: String]
   private let idle = Mutex<[TestSocket]>([])
 
   /// A client of the server at `url`, whose host is numeric. Every request carries `headers`.
-  package init(on host: TestHost, url: String, headers: [String: String] = [:]) throws {
+  package init(on host: TestHost?, url: String, headers: [String: String] = [:]) throws {
     guard let match = url.firstMatch(of: /^http:\/\/(\[?([^\/\]]+)\]?:(\d+))/),
       let port = Int(match.3)
     else { throw TestFailure("\(url) is not of the form http://ADDRESS:PORT") }

@@ -4,9 +4,13 @@ import Foundation
 package final class TestSocket: Sendable {
   package let descriptor: Int32
 
-  /// Connects from `host` to a numeric IPv4 or IPv6 address.
-  package init(from host: TestHost, to address: String, port: Int) async throws {
-    let descriptor = try host.makeSocket(family: address.contains(":") ? AF_INET6 : AF_INET)
+  /// Connects from `host` to a numeric IPv4 or IPv6 address. With no host it connects from the
+  /// test process, to a server that runs inside it.
+  package init(from host: TestHost?, to address: String, port: Int) async throws {
+    let family = address.contains(":") ? AF_INET6 : AF_INET
+    let descriptor =
+      try host?.makeSocket(family: family)
+      ?? socket(family, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
     self.descriptor = descriptor
     var limit = timeval(tv_sec: 2 * Int(patience.components.seconds), tv_usec: 0)
     for option in [SO_RCVTIMEO, SO_SNDTIMEO] {

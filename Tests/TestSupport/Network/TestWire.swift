@@ -25,7 +25,8 @@ package struct TestWire: Sendable {
   }
 
   let host: TestHost
-  let port: String
+  /// The bridge's name for it, for `iifname` and `oifname`.
+  package let port: String
 
   func plugIn() async throws {
     // The kernel takes a moment to notice a carrier, and until then the port forwards nothing.

@@ -34,6 +34,18 @@ package final class TestProcess: Sendable {
   /// The standard error so far.
   package var errors: String { get throws { try files.text("errors") } }
 
+  /// The processes that it has started itself and not yet waited for.
+  package var children: [pid_t] {
+    // A process or thread that has ended meanwhile has none.
+    let threads =
+      isRunning ? try? FileManager.default.contentsOfDirectory(atPath: "/proc/\(id)/task") : nil
+    return (threads ?? [])
+      .compactMap {
+        try? String(contentsOfFile: "/proc/\(id)/task/\($0)/children", encoding: .utf8)
+      }
+      .flatMap { $0.split(separator: " ").compactMap { pid_t($0) } }
+  }
+
   init(_ command: [String], label: String, environment: [String: String], input: Data) async throws
   {
     self.label = label
@@ -57,7 +69,7 @@ package final class TestProcess: Sendable {
     state.withLock { if $0.status == nil { _ = Glibc.kill($0.id, number) } }
   }
 
-  /// Signals the process and all that it started.
+  /// Signals the process and all that it started in its group.
   package func signalGroup(_ number: Int32) {
     state.withLock { if $0.status == nil { _ = killpg($0.id, number) } }
   }
