@@ -7,7 +7,7 @@ struct SightingTable {
 
   /// A new child asks at once, after 1 s and after 3 s. Whoever answers none of these is gone.
   static let timeToAnswer = Duration.seconds(4)
-  /// What an earlier run of this gateway left behind is flushed from caches sooner than this.
+  /// An earlier run of this gateway may still be heard for a moment, until its goodbye counts.
   static let cloneConfirmation = Duration.seconds(3)
 
   private struct Entry {

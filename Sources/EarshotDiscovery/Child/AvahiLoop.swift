@@ -29,10 +29,13 @@ final class AvahiLoop {
     scheduleTick()
   }
 
-  /// Waits for one thing to happen. Avahi has already dealt with a `network` turn.
-  func next() throws(SystemError) -> Turn {
+  /// Waits for one thing to happen, or for `deadline`. A `network` turn leaves nothing to do.
+  func next(by deadline: ContinuousClock.Instant?) throws(SystemError) -> Turn {
+    let timeout = deadline.map { Int32(max(0, ($0 - .now) / .milliseconds(1)).rounded(.up)) }
     turn = .network
-    guard avahi_simple_poll_iterate(poll, -1) == 0 else { throw SystemError("wait for packets") }
+    guard avahi_simple_poll_iterate(poll, timeout ?? -1) == 0 else {
+      throw SystemError("wait for packets")
+    }
     if turn == .tick { scheduleTick() }
     return turn
   }

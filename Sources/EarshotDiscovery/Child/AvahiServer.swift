@@ -1,12 +1,12 @@
 internal import CAvahi
-import EarshotIO
+import EarshotModels
 
 struct AvahiError: Error, CustomStringConvertible {
   let code: Int32
 
   init(_ code: some BinaryInteger) { self.code = Int32(code) }
 
-  var description: String { String(cString: avahi_strerror(code)) }
+  var description: String { "Avahi says \(String(cString: avahi_strerror(code)).quoted)" }
 }
 
 /// A multicast DNS responder and cache that publishes nothing by itself.

@@ -9,25 +9,27 @@ import Glibc
 final class Browser {
   private let server: AvahiServer
   private let names: ServiceNames
+  private let ownID: PeerID
   private let loopback = if_nametoindex("lo")
   private var pointers: RecordWatch?
   private var resolvers: [PeerID: Resolver] = [:]
-  private var onlyID: PeerID?
+  private var followsOthers = false
   private var hasListChanged = false
   private var changedIDs: Set<PeerID> = []
 
-  init(server: AvahiServer, names: ServiceNames) throws(AvahiError) {
+  init(server: AvahiServer, names: ServiceNames, ownID: PeerID) throws(AvahiError) {
     self.server = server
     self.names = names
+    self.ownID = ownID
     pointers = RecordWatch(.pointer, named: names.type, on: server, limit: Finding.peerLimit * 16) {
       [unowned self] in hasListChanged = true
     }
     guard pointers != nil else { throw server.lastError }
   }
 
-  /// Follows one ID, or all for nil, and counts each as changed.
-  func follow(only id: PeerID?) {
-    onlyID = id
+  /// Follows every ID or only this gateway's own, and counts each as changed.
+  func follow(others: Bool) {
+    followsOthers = others
     hasListChanged = true
     changedIDs.formUnion(resolvers.keys)
   }
@@ -44,14 +46,16 @@ final class Browser {
     let listed = Set(
       targets.compactMap { content -> PeerID? in
         guard case .pointer(let instance) = content else { return nil }
-        return names.id(ofInstance: instance).flatMap { onlyID == nil || onlyID == $0 ? $0 : nil }
+        return names.id(ofInstance: instance).flatMap { followsOthers || $0 == ownID ? $0 : nil }
       })
     for id in resolvers.keys where !listed.contains(id) {
       resolvers[id] = nil
       changedIDs.insert(id)
     }
     for id in listed where resolvers[id] == nil && resolvers.count < Finding.peerLimit {
-      resolvers[id] = Resolver(id: id, instance: names.instance(id), on: server) {
+      let textName = id == ownID ? names.host(id) : names.instance(id)
+      resolvers[id] = Resolver(id: id, instance: names.instance(id), textName: textName, on: server)
+      {
         [unowned self] in changedIDs.insert(id)
       }
     }
@@ -69,12 +73,15 @@ private final class Resolver {
   private let texts: RecordWatch?
   private var hosts: [String: [RecordWatch]] = [:]
 
-  init(id: PeerID, instance: String, on server: AvahiServer, changed: @escaping () -> Void) {
+  init(
+    id: PeerID, instance: String, textName: String, on server: AvahiServer,
+    changed: @escaping () -> Void
+  ) {
     self.id = id
     self.server = server
     self.changed = changed
     services = RecordWatch(.service, named: instance, on: server, changed: changed)
-    texts = RecordWatch(.text, named: instance, on: server, changed: changed)
+    texts = RecordWatch(.text, named: textName, on: server, changed: changed)
   }
 
   func resolve(loopback: UInt32) -> Finding {

@@ -1,5 +1,6 @@
 internal import CAvahi
 import EarshotIO
+import EarshotModels
 import EarshotProtocol
 import Glibc
 
@@ -24,18 +25,26 @@ package func runDiscoveryChild() -> Never {
     try DiscoveryChild().run()
     exit(0)
   } catch {
+    // If this cannot be written either, the exit status has to do.
+    let frame = LastWords(failure: Failure("discovery_failed", "\(error)")).framed
+    _ = write(STDIN_FILENO, frame, frame.count)
     exit(1)
   }
 }
 
 /// Carries out the parent's orders, on the one thread that Avahi's core allows.
 private final class DiscoveryChild {
+  /// One peer's records come in several packets, and are reported together.
+  private static let gatheringTime = Duration.milliseconds(20)
+
   private let loop: AvahiLoop
   private var splitter = FrameSplitter(bodyLimit: 1 << 20)
   private var orders: Orders?
   private var port = PortStatus()
   private var publisher: Publisher?
   private var browser: Browser?
+  private var unreported: [PeerID: Finding] = [:]
+  private var reportTime: ContinuousClock.Instant?
 
   init() throws { loop = try AvahiLoop(input: STDIN_FILENO, tickInterval: PortStatus.interval) }
 
@@ -43,7 +52,7 @@ private final class DiscoveryChild {
     // Releasing the last user of the server sends the goodbyes.
     defer { (publisher, browser) = (nil, nil) }
     while true {
-      switch try loop.next() {
+      switch try loop.next(by: reportTime) {
       case .input:
         guard let bytes = try readInput() else { return }
         for frame in try splitter.split(bytes) { try obey(Orders(wireBytes: frame.body)) }
@@ -53,8 +62,16 @@ private final class DiscoveryChild {
       case .network:
         break
       }
-      for finding in browser?.takeChanges() ?? [] { try tell(finding) }
+      try reportFindings()
     }
+  }
+
+  private func reportFindings() throws(SystemError) {
+    for finding in browser?.takeChanges() ?? [] { unreported[finding.id] = finding }
+    if reportTime == nil, !unreported.isEmpty { reportTime = .now + Self.gatheringTime }
+    guard let reportTime, reportTime <= .now else { return }
+    for finding in unreported.values { try tell(finding) }
+    (unreported, self.reportTime) = ([:], nil)
   }
 
   private func obey(_ orders: Orders) throws {
@@ -66,7 +83,7 @@ private final class DiscoveryChild {
     }
     try publisher?.publish(
       orders.publication?.records(of: orders.id, names: ServiceNames(orders.service)) ?? [])
-    browser?.follow(only: orders.isBrowsing ? nil : orders.id)
+    browser?.follow(others: orders.isBrowsing)
     try tell(port)
   }
 
@@ -78,12 +95,12 @@ private final class DiscoveryChild {
     let server = try AvahiServer(
       on: loop, hostName: orders.id.rawValue, interfaceNames: orders.interfaceNames, port: port)
     publisher = Publisher(server: server)
-    browser = try Browser(server: server, names: ServiceNames(orders.service))
+    browser = try Browser(server: server, names: ServiceNames(orders.service), ownID: orders.id)
   }
 
   private func closeServer() throws {
     if browser != nil { try tell(CacheLost()) }
-    (publisher, browser, port) = (nil, nil, PortStatus())
+    (publisher, browser, port, unreported) = (nil, nil, PortStatus(), [:])
   }
 
   /// Nil once the parent has finished or died.

@@ -12,17 +12,21 @@ struct Publication: Equatable {
   var claim: Claim
   var port: UInt16
   var addresses: [Address]
-  /// Set while a clone is heard. Two owners of a unique record correct each other without end.
+  /// Set while a clone is heard, so that the two stop correcting each other's records.
   var isShared: Bool
 
   func records(of id: PeerID, names: ServiceNames) -> [Record] {
     let instance = names.instance(id)
     let host = names.host(id)
+    // Avahi drops what contradicts a unique record of its own, so clones never hear each other's
+    // TXT record. They hear this shared one.
+    let marker = Claim(name: claim.name, info: DiscoveryInfo(), run: claim.run)
     return [
       Record(name: ServiceNames.allTypes, content: .pointer(to: names.type)),
       Record(name: names.type, content: .pointer(to: instance)),
       Record(name: instance, content: .service(host: host, port: port), isUnique: !isShared),
       Record(name: instance, content: .text(claim.strings(for: id)), isUnique: !isShared),
+      Record(name: host, content: .text(marker.strings(for: id))),
     ]
       + addresses.map {
         Record(

@@ -107,6 +107,19 @@ extension CacheLost: Frame {
   func write(to writer: inout WireWriter) {}
 }
 
+/// From the child: why it exits.
+struct LastWords {
+  var failure: Failure
+}
+
+extension LastWords: Frame {
+  static let type: UInt8 = 5
+
+  init(from reader: inout WireReader) throws(WireError) { try self.init(failure: reader.read()) }
+
+  func write(to writer: inout WireWriter) { writer.write(failure) }
+}
+
 extension Frame {
   var framed: [UInt8] {
     var writer = WireWriter()

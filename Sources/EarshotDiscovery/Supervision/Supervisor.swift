@@ -131,7 +131,12 @@ final class Supervisor {
         try await socket.wait(until: .readable)
         let bytes = try await socket.read(upTo: 4096)
         guard !bytes.isEmpty else { return fault }
-        for frame in try splitter.split(bytes) { try handle(frame, tell) }
+        for frame in try splitter.split(bytes) {
+          if let last = try frame.decoded(as: LastWords.self) {
+            return "failed: \(last.failure.detail)"
+          }
+          try handle(frame, tell)
+        }
       }
     } catch {
       return (error as? WireError).map { "sent nonsense: \($0)" } ?? fault
