@@ -38,7 +38,6 @@ package final class TestHost: Sendable {
     let network = try TestNetwork.current
     let bridge = try await network.bridge
     let host = try await TestHost(in: network, beside: bridge, number: network.nextHostNumber())
-    let loopback = "echo host\(host.number) >/proc/sys/kernel/hostname; ip link set lo up"
     let plug = "ip link add eth0 type veth peer \(host.wire.port) netns"
     switch attachment {
     case .unplugged:
@@ -46,7 +45,7 @@ package final class TestHost: Sendable {
     case .lan, .linkLocalOnly:
       try await host.shell(
         """
-        \(loopback)
+        ip link set lo up
         \(plug) \(bridge.namespace.holder.id)
         ip link set eth0 addrgenmode none
         ip address add \(host.linkLocalAddress)/64 dev eth0 nodad
@@ -71,7 +70,7 @@ package final class TestHost: Sendable {
         """)
       try await host.shell(
         """
-        \(loopback)
+        ip link set lo up
         ip address add 192.168.\(host.number).2/24 dev eth0
         ip link set eth0 up
         ip route add default via 192.168.\(host.number).1
