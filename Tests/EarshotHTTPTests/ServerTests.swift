@@ -1,0 +1,156 @@
+import EarshotHTTP
+import EarshotIO
+import EarshotModels
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct ServerTests {
+  @Test func bothLoopbackAddressesShareOneFreePort() async throws {
+    let server = try HTTPServer(addresses: [loopback(), loopback("::1")]) {
+      .text("\($0.localAddress?.description ?? "") \($0.localUser == geteuid())")
+    }
+    #expect(Set(server.addresses.map(\.port)).count == 1)
+    for address in server.addresses {
+      #expect(try await client(of: address).request("GET", "/").text == "\(address) true")
+    }
+    await server.stop()
+  }
+
+  @Test func aTakenPortIsOneClearFailure() throws {
+    let holder = try AsyncDescriptor.listening(on: loopback())
+    let taken = try #require(holder.localAddress)
+    let failure = #expect(throws: Failure.self) {
+      try HTTPServer(addresses: [taken]) { _ in .noContent }
+    }
+    #expect(failure?.code == "port_in_use")
+    #expect(failure?.detail.contains("\(taken)") == true)
+    withExtendedLifetime(holder) {}
+  }
+
+  @Test func aHandlerIsCancelledWhenItsClientLeaves() async throws {
+    let started = Observed<Bool>()
+    let cancelled = Observed<Bool>()
+    try await withServer { _ in
+      started.set(true)
+      cancelled.set(await !pause(for: .seconds(600)))
+      return .noContent
+    } test: { client in
+      let exchange = try await client.open("GET", "/")
+      try await started.value()
+      exchange.hangUp()
+      #expect(try await cancelled.value())
+    }
+  }
+
+  @Test func aClientThatHasClosedIsNobody() async throws {
+    let user = Observed<uid_t?>()
+    try await withServer { request in
+      await pause(for: .seconds(600))
+      user.set(request.localUser)
+      return .noContent
+    } test: { client in
+      try await client.open("GET", "/").hangUp()
+      #expect(try await user.value() == nil)
+    }
+  }
+
+  @Test func stoppingEndsWaitingHandlersAndOutlastsStuckOnes() async throws {
+    let started = Locked(0)
+    let stuck = Locked<CheckedContinuation<Void, Never>?>(nil)
+    let server = try HTTPServer(addresses: [loopback()]) { request in
+      started.withLock { $0 += 1 }
+      if request.path == ["stuck"] {
+        await withCheckedContinuation { waiter in stuck.withLock { $0 = waiter } }
+      }
+      try await Task.sleep(for: .seconds(600))
+      return .noContent
+    }
+    let client = try client(of: server.addresses[0])
+    let waiting = try await client.open("GET", "/waiting")
+    let unanswered = try await client.open("GET", "/stuck")
+    try await eventually("both run") { started.withLock { $0 } == 2 }
+
+    await server.stop()
+    #expect(try await waiting.response().status == 503)
+    await #expect(throws: TestFailure.self) { try await unanswered.response() }
+    #expect(server.connectionCount == 0)
+    stuck.withLock { $0 }?.resume()
+    await server.stop()
+  }
+
+  @Test func aClientThatDribblesItsRequestIsDropped() async throws {
+    try await withServer(options: .init(idleTimeout: .seconds(2))) { _ in
+      .noContent
+    } test: { client in
+      let socket = try await client.connect()
+      try await socket.send("GET / HTTP/1.1\r\nHost: a\r\nX: ")
+      try await eventually("the server hangs up") {
+        guard socket.isQuiet else { return true }
+        try await socket.send("x")
+        return false
+      }
+    }
+  }
+
+  @Test func aSilentUploadOutlivesTheIdleTimeoutOnlyIfItMay() async throws {
+    let reading = Observed<Bool>()
+    try await withServer(options: .init(idleTimeout: .seconds(2))) { request in
+      if request.path == ["patient"] { request.disableIdleTimeout() }
+      reading.set(true)
+      return Response(body: .bytes(try await request.body.collect(upTo: 10)))
+    } test: { client in
+      let patient = try await client.open("PUT", "/patient")
+      try await reading.value()
+      let other = try await client.open("PUT", "/other")
+      await #expect(throws: TestFailure.self) { try await other.response() }
+      try await patient.send(Data("late".utf8))
+      try await patient.finishSending()
+      #expect(try await patient.response().text == "late")
+    }
+  }
+
+  @Test(arguments: [
+    "GET / HTTP/1.1\r\n\r\n",
+    "GET / HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n",
+    "GET http://a/ HTTP/1.1\r\nHost: a\r\n\r\n",
+    "PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n",
+    "PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+    "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: gzip\r\n\r\n",
+  ])
+  func anAmbiguousRequestIsRefused(request: String) async throws {
+    try await withServer { _ in
+      .noContent
+    } test: { client in
+      let answer = try await client.answer(to: request)
+      #expect(answer.status == 400)
+      #expect(try answer.json.code == "malformed_request")
+    }
+  }
+
+  @Test func anUpgradeHandsOverTheSocketAndTheEarlyBytes() async throws {
+    let server = try HTTPServer(addresses: [loopback()]) { _ in
+      .upgrade(to: "echo") { socket, early in
+        await #expect(throws: Never.self) {
+          try await socket.write(early)
+          while case let more = try await socket.read(upTo: 100), !more.isEmpty {
+            try await socket.write(more)
+          }
+        }
+      }
+    }
+    let socket = try await client(of: server.addresses[0]).connect()
+    try await socket.send(
+      "GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\nearly,")
+    let exchange = TestExchange(socket: socket)
+    let head = try await exchange.head()
+    #expect(head.status == 101)
+    #expect(head.headers["connection"] == "Upgrade")
+    try await eventually("the server lets go of it") { server.connectionCount == 0 }
+    await server.stop()
+
+    try await socket.send("late")
+    shutdown(socket.descriptor, Int32(SHUT_WR))
+    #expect(try await exchange.response().text == "early,late")
+  }
+}
