@@ -1,0 +1,53 @@
+import EarshotHTTP
+import EarshotModels
+
+/// The query parameters that several resources share.
+extension Query {
+  /// `?limit=` with `?after=` or `?before=`.
+  func page() throws(Problem) -> PageRequest {
+    let sizes = Limits.pageSize
+    let limit = try value(
+      "limit", expected: "a whole number from \(sizes.lowerBound) to \(sizes.upperBound)"
+    ) { Int($0).flatMap { sizes.contains($0) ? $0 : nil } }
+    var page =
+      switch (try value("after"), try value("before")) {
+      case (nil, nil): PageRequest(.start)
+      case (let id?, nil): PageRequest(.after(id))
+      case (nil, "end"): PageRequest(.end)
+      case (nil, let id?): PageRequest(.before(id))
+      case (_?, _?): throw Self.invalid("after", "cannot go with \"before\". Give one of them.")
+      }
+    if let limit { page.limit = limit }
+    return page
+  }
+
+  /// `?wait=`.
+  func wait(default standard: Duration = .zero) throws(Problem) -> Duration {
+    let longest = 86_400
+    return try value("wait", expected: "a number of seconds from 0 to \(longest)") {
+      Double($0).flatMap { (0...Double(longest)).contains($0) ? Duration.seconds($0) : nil }
+    } ?? standard
+  }
+
+  /// `?state=`.
+  func state<State: RawRepresentable<String> & CaseIterable>() throws(Problem) -> State? {
+    try value(
+      "state", expected: "one of \(State.allCases.map(\.rawValue).joined(separator: ", "))",
+      State.init(rawValue:))
+  }
+
+  /// `?session=`.
+  func session() throws(Problem) -> SessionID? {
+    try value("session", expected: "the ID of a session", SessionID.init(rawValue:))
+  }
+
+  /// The repeated `?to=`; nil means every other member.
+  ///
+  /// Any other parameter is refused, since a misspelt `to` would send to everybody.
+  func recipients() throws(Problem) -> [String]? {
+    if let other = names.first(where: { $0 != "to" }) {
+      throw Self.invalid(other, "is unknown. Name recipients with \"to\".")
+    }
+    return names.isEmpty ? nil : try all("to")
+  }
+}

@@ -1,0 +1,148 @@
+import EarshotHTTP
+import EarshotIO
+import EarshotModels
+import Foundation
+import TestSupport
+import Testing
+
+@testable import EarshotAPI
+
+@Suite struct EventFeedTests {
+  private let session = SessionID.random()
+
+  private func message(_ text: String, in other: SessionID? = nil, mode: Message.Mode = .reliable)
+    -> Message
+  {
+    Message(
+      id: .random(), session: other ?? session,
+      from: PeerID(keyDigest: Array(repeating: 1, count: 32)), text: text, mode: mode, sentAt: .now)
+  }
+
+  private func publish(_ texts: [String], to feed: EventFeed) async {
+    for text in texts { await feed.publish(.messageReceived(message(text))) }
+  }
+
+  @Test func whatWasMissedIsReplayedBeforeReadyButNotWhatOnlyPasses() async throws {
+    let feed = EventFeed()
+    try await serving(feed.respond) { client in
+      await publish(["before"], to: feed)
+      let first = try await client.events()
+      await publish(["one"], to: feed)
+      await feed.publish(.messageReceived(message("passing", mode: .unreliable)))
+      await publish(["two\n\nlines"], to: feed)
+      try await first.next("message.received") { $0.text == "two\n\nlines" }
+      #expect(first.story == ["ready", "one", "passing", "two\n\nlines"])
+      #expect(first.entries.map { $0.id != nil } == [true, true, false, true])
+
+      let fromReady = try await client.events(after: first.entries[0].id)
+      #expect(fromReady.story == ["one", "two\n\nlines", "ready"])
+      #expect(fromReady.entries.last?.id == first.entries.last?.id)
+      #expect(try await client.events(after: first.entries[3].id).story == ["ready"])
+    }
+  }
+
+  @Test func aPlaceThatCannotBeReplayedFromGetsReset() async throws {
+    let feed = EventFeed(keeping: 3)
+    try await serving(feed.respond) { client in
+      let start = try #require(await client.events().entries[0].id)
+      await publish(["1", "2", "3"], to: feed)
+      #expect(try await client.events(after: start).story == ["1", "2", "3", "ready"])
+      await publish(["4"], to: feed)
+      let run = start.dropLast(2)
+      for id in [start, "\(run)-5", "\(run)--9", "00000000-2", "nonsense"] {
+        #expect(try await client.events(after: id).story == ["reset", "ready"])
+      }
+    }
+  }
+
+  @Test func aReaderThatFallsTooFarBehindGetsResetAndHoldsUpNobody() async throws {
+    let feed = EventFeed()
+    try await serving(feed.respond) { client in
+      let stalled = try await client.open("GET", "/")
+      _ = try await stalled.read()
+      let other = try await client.events("types=message.sent")
+      await publish(Array(repeating: String(repeating: "x", count: 1 << 20), count: 40), to: feed)
+      await feed.publish(.messageSent(message("last")))
+      try await other.next("message.sent")
+
+      var tail = Data()
+      while tail.range(of: Data("\nevent: reset\n".utf8)) == nil {
+        tail = tail.suffix(20) + (try #require(await stalled.read()))
+      }
+    }
+  }
+
+  @Test(arguments: [
+    ("types=message.sent", ["there"]), ("types=peer,message", ["here", "there"]),
+    ("types=peer&types=message.rec", ["here"]), ("session=SESSION", ["here"]),
+    ("types=", ["here", "there"]), ("types=message.sent&session=SESSION", []),
+  ])
+  func aReaderGetsOnlyWhatItAskedFor(query: String, texts: [String]) async throws {
+    let feed = EventFeed()
+    try await serving(feed.respond) { client in
+      let start = try await client.events().entries[0].id
+      await publish(["here"], to: feed)
+      await feed.publish(.messageSent(message("there", in: .random())))
+      let query = query.replacing("SESSION", with: session.rawValue)
+      #expect(try await client.events(query, after: start).story == texts + ["ready"])
+    }
+  }
+
+  @Test(arguments: ["types=mesage", "session=7"])
+  func aFilterThatCanMatchNothingIsRefused(query: String) async throws {
+    try await serving(EventFeed().respond) { client in
+      let answer = try await client.request("GET", "/?\(query)")
+      #expect(answer.status == 400)
+      #expect(answer.text.contains(query.prefix { $0 != "=" }))
+    }
+  }
+
+  @Test func anIdleFeedGetsComments() async throws {
+    try await serving(EventFeed(heartbeat: .milliseconds(20)).respond) { client in
+      let exchange = try await client.open("GET", "/")
+      var received = Data()
+      while received.range(of: Data("\n\n:\n\n:\n\n".utf8)) == nil {
+        received += try #require(await exchange.read())
+      }
+    }
+  }
+
+  @Test func everyReaderGetsEveryEventAndIsForgottenOnLeaving() async throws {
+    let feed = EventFeed()
+    let texts = (1...50).map(String.init)
+    try await serving(feed.respond) { client in
+      var readers: [FeedReader] = []
+      for _ in 0..<20 { readers.append(try await client.events()) }
+      await publish(texts, to: feed)
+      for reader in readers {
+        try await reader.next("message.received") { $0.text == "50" }
+        #expect(reader.story == ["ready"] + texts)
+        reader.close()
+      }
+      try await eventually("no reader is left") { await feed.readerCount == 0 }
+    }
+  }
+
+  @Test func theLogKeepsToItsSize() {
+    var log = EventLog(count: 4, bytes: 10)
+    let kept = [4, 4, 4, 1, 1, 0, 30, 1].map { size in
+      log.append(
+        .init(name: .peerLost, session: nil, order: 0, bytes: .init(repeating: 0, count: size)))
+      return log.kept.compactMap { log[$0]?.bytes.count }
+    }
+    #expect(kept == [[4], [4, 4], [4, 4], [4, 4, 1], [4, 4, 1, 1], [4, 1, 1, 0], [30], [1]])
+  }
+}
+
+extension TestClient {
+  fileprivate func events(_ query: String = "", after id: String? = nil) async throws -> FeedReader
+  {
+    try await FeedReader(
+      open("GET", "/?\(query)", headers: id.map { ["Last-Event-ID": $0] } ?? [:]))
+  }
+}
+
+extension FeedReader {
+  /// Each message's text, and the name of each other event.
+  fileprivate var story: [String] { entries.map { $0.data.text.string ?? $0.name } }
+}
