@@ -60,24 +60,29 @@ import Testing
     }
   }
 
-  @Test(arguments: [
-    "Content-Length: 100000\r\n\r\nabc", "Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n",
-  ])
-  func anUploadThatBreaksOffThrows(rest: String) async throws {
-    let ending = Observed<String>()
+  @Test(arguments: ["Content-Length: 100000", "Transfer-Encoding: chunked"])
+  func anUploadThatBreaksOffThrows(framing: String) async throws {
+    let isReading = Observed<Bool>()
+    let threw = Observed<Bool>()
     try await withServer { request in
       request.disableIdleTimeout()
+      var piece: [UInt8] = []
       do {
-        ending.set("ended after \(try await request.body.collect(upTo: 1 << 20).count)")
+        while try await request.body.read(into: &piece) { isReading.set(true) }
+        threw.set(false)
       } catch {
-        ending.set("threw")
+        threw.set(true)
       }
       return .noContent
     } test: { client in
       let socket = try await client.connect()
-      try await socket.send("PUT / HTTP/1.1\r\nHost: a\r\n" + rest)
+      let chunk = "1\r\na\r\n"
+      try await socket.send("PUT / HTTP/1.1\r\nHost: a\r\n\(framing)\r\n\r\n\(chunk)")
+      try await isReading.value()
+      // The last bytes and the end then travel in one packet, which is the hardest to notice.
+      #expect(send(socket.descriptor, chunk, chunk.utf8.count, Int32(MSG_MORE)) > 0)
       socket.close()
-      #expect(try await ending.value() == "threw")
+      #expect(try await threw.value())
     }
   }
 

@@ -19,8 +19,11 @@ final class ClientSocket: Sendable {
   var owner: uid_t? {
     knownOwner.withLock { known in
       if known == nil, let localAddress, let remoteAddress {
-        // Once this end is closed, the same two addresses may be somebody else's.
-        whileOpen { _ in known = SocketOwner.of(remoteAddress, connectedTo: localAddress) }
+        let found = SocketOwner.of(remoteAddress, connectedTo: localAddress)
+        // Once this connection is reset or closed, its two addresses may be another's.
+        whileOpen { number in
+          if SocketAddress(filledBy: { getpeername(number, $0, &$1) }) != nil { known = found }
+        }
       }
       return known
     }
