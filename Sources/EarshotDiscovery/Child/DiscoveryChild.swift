@@ -11,8 +11,6 @@ package func runDiscoveryChild() -> Never {
     Log.error("A gateway starts this command by itself. To start a gateway, run `earshot`.")
     exit(2)
   }
-  // The parent made both ends of the socket non-blocking.
-  _ = fcntl(STDIN_FILENO, F_SETFL, 0)
   earshot_name_this_process("earshot-mdns")
   signal(SIGPIPE, SIG_IGN)
   // Ending the input leads to a goodbye, and the alarm ends a process that is too stuck for one.

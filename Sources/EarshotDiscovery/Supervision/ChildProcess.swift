@@ -2,13 +2,14 @@ internal import CAvahi
 import EarshotIO
 import Glibc
 
-/// A process that shares nothing with this one but a socket, which is its standard input.
+/// A process that shares nothing with this one but a blocking socket, which is its standard input.
 struct ChildProcess {
   let socket: AsyncDescriptor
   private let pid: pid_t
 
   init(command: [String]) throws(SystemError) {
     let (ours, theirs) = try AsyncDescriptor.pair()
+    try systemCall("prepare a socket") { fcntl(theirs.number, F_SETFL, 0) }
     var actions = posix_spawn_file_actions_t()
     posix_spawn_file_actions_init(&actions)
     defer { posix_spawn_file_actions_destroy(&actions) }
