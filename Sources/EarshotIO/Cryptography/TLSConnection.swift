@@ -75,6 +75,24 @@ package final class TLSConnection: @unchecked Sendable {
     }
   }
 
+  /// The array grows as bytes arrive, so a length that a peer only claims costs no memory.
+  package func read(exactly count: Int, progress: () -> Void = {}) async throws -> [UInt8] {
+    var bytes: [UInt8] = []
+    var filled = 0
+    while filled < count {
+      if filled == bytes.count {
+        bytes += [UInt8](repeating: 0, count: min(count - filled, max(filled, 16 * 1024)))
+      }
+      filled += try await session.drive {
+        bytes.withUnsafeMutableBytes {
+          SSL_read(session.handle, $0.baseAddress?.advanced(by: filled), Int32($0.count - filled))
+        }
+      }
+      progress()
+    }
+    return bytes
+  }
+
   package func write(_ bytes: UnsafeRawBufferPointer) async throws {
     guard !bytes.isEmpty else { return }
     _ = try await session.drive { SSL_write(session.handle, bytes.baseAddress, Int32(bytes.count)) }

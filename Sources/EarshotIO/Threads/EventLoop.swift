@@ -12,17 +12,27 @@ package actor Network {
 
   /// Runs `work` on the actor, after everything that was posted before it. Tasks give no such order.
   package static func post(_ work: @escaping @Network () -> Void) {
-    // The loop's thread is the actor, so running there is all that the isolation asks for.
-    EventLoop.shared.post(unsafeBitCast(work, to: (@Sendable () -> Void).self))
+    EventLoop.shared.post(onLoopThread(work))
+  }
+
+  /// Lets everything else that is ready have a turn.
+  package static func yield() async {
+    await withCheckedContinuation { continuation in post { continuation.resume() } }
+  }
+
+  /// The loop's thread is the actor, so running there is all that the isolation asks for.
+  static func onLoopThread(_ work: @escaping @Network () -> Void) -> @Sendable () -> Void {
+    unsafeBitCast(work, to: (@Sendable () -> Void).self)
   }
 }
 
-/// One thread that alternates between posted work and descriptors that have become ready.
+/// One thread that alternates between posted work, timers, and descriptors that have become ready.
 final class EventLoop: SerialExecutor {
   static let shared = EventLoop()
 
   private struct Inbox {
     var work: [@Sendable () -> Void] = []
+    var timers = TimerList()
     var isAsleep = false
     var thread: pthread_t?
   }
@@ -50,13 +60,26 @@ final class EventLoop: SerialExecutor {
     precondition(inbox.withLock { $0.thread } == pthread_self(), "not on the network thread")
   }
 
-  func post(_ work: @escaping @Sendable () -> Void) {
-    let wasAsleep = inbox.withLock { inbox in
-      inbox.work.append(work)
+  func post(_ work: @escaping @Sendable () -> Void) { deliver { $0.work.append(work) } }
+
+  func schedule(at deadline: ContinuousClock.Instant, _ work: @escaping @Sendable () -> Void) -> Int
+  {
+    deliver { $0.timers.add(at: deadline, work) }
+  }
+
+  /// Returns the timer's work unless it is too late to stop it.
+  @discardableResult
+  func unschedule(_ timer: Int) -> (@Sendable () -> Void)? {
+    inbox.withLock { $0.timers.remove(timer) }
+  }
+
+  private func deliver<Result>(_ change: (inout Inbox) -> Result) -> Result {
+    let (result, wasAsleep) = inbox.withLock { inbox in
       defer { inbox.isAsleep = false }
-      return inbox.isAsleep
+      return (change(&inbox), inbox.isAsleep)
     }
     if wasAsleep { eventfd_write(doorbell, 1) }
+    return result
   }
 
   /// Has `handler` called on the loop's thread each time that an `arm` of `descriptor` fires.
@@ -82,15 +105,18 @@ final class EventLoop: SerialExecutor {
     var events = [epoll_event](repeating: epoll_event(), count: 64)
     var batch: [@Sendable () -> Void] = []
     while true {
-      inbox.withLock { swap(&$0.work, &batch) }
+      inbox.withLock { inbox in
+        swap(&inbox.work, &batch)
+        batch += inbox.timers.takeDue()
+      }
       for work in batch { work() }
       batch.removeAll(keepingCapacity: true)
 
-      let isIdle = inbox.withLock { inbox in
+      let timeout = inbox.withLock { inbox in
         inbox.isAsleep = inbox.work.isEmpty
-        return inbox.isAsleep
+        return inbox.isAsleep ? inbox.timers.millisecondsToWait : 0
       }
-      let count = epoll_wait(epoll, &events, Int32(events.count), isIdle ? -1 : 0)
+      let count = epoll_wait(epoll, &events, Int32(events.count), timeout)
       inbox.withLock { $0.isAsleep = false }
       for event in events.prefix(max(0, Int(count))) { dispatch(event) }
     }
