@@ -1,0 +1,58 @@
+import EarshotModels
+
+/// How far the outbox has been sent to one peer over one link.
+///
+/// Each link starts with a new window, at the oldest message that has no receipt. The receiver
+/// knows a message that it has by its ID, so sending again is harmless, and the order is kept.
+package struct SendWindow: Sendable {
+  package static let byteLimit = 4 << 20
+  package static let countLimit = 1024
+
+  /// The outbox position of the latest message sent.
+  package private(set) var cursor: Int64 = 0
+  /// Whether the outbox may hold messages past the cursor, which newer ones must not overtake.
+  package private(set) var hasBacklog = true
+  private var inFlight: [MessageID: Int] = [:]
+  private var bytesInFlight = 0
+
+  package init() {}
+
+  /// What may still be sent. The last message may go over the bytes.
+  package var room: (count: Int, bytes: Int) {
+    (Self.countLimit - inFlight.count, Self.byteLimit - bytesInFlight)
+  }
+
+  /// Whether to read more of the outbox. Waiting for half the window makes the reads large.
+  package var wantsBacklog: Bool {
+    hasBacklog && room.count >= Self.countLimit / 2 && room.bytes >= Self.byteLimit / 2
+  }
+
+  /// Whether a message that has just been committed can go at once. If not, it is backlog.
+  package mutating func admit(fresh envelope: Envelope, at position: Int64) -> Bool {
+    guard !hasBacklog, room.count > 0, room.bytes > 0 else {
+      hasBacklog = true
+      return false
+    }
+    record(envelope, at: position)
+    return true
+  }
+
+  /// Takes messages read from the outbox after `cursor`, all of which are then sent.
+  package mutating func admit(backlog: [(position: Int64, envelope: Envelope)], isAll: Bool) {
+    for (position, envelope) in backlog { record(envelope, at: position) }
+    hasBacklog = !isAll
+  }
+
+  /// Whether the message was awaiting a receipt.
+  package mutating func settle(_ message: MessageID) -> Bool {
+    guard let size = inFlight.removeValue(forKey: message) else { return false }
+    bytesInFlight -= size
+    return true
+  }
+
+  private mutating func record(_ envelope: Envelope, at position: Int64) {
+    cursor = position
+    inFlight[envelope.id] = envelope.body.count
+    bytesInFlight += envelope.body.count
+  }
+}
