@@ -53,7 +53,7 @@ let sources: [Target] = [
   module("EarshotProtocol", uses: ["EarshotModels"]),
   module("EarshotModels"),
 
-  system("CAvahi", pkgConfig: "avahi-core", apt: "libavahi-core-dev"),
+  system("CAvahi", apt: "libavahi-core-dev"),
   system("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
   system("CFiles", apt: "libc6-dev"),
   system("CJansson", pkgConfig: "jansson", apt: "libjansson-dev"),
@@ -69,11 +69,12 @@ sources.last?.path = "Tests/TestSupport"
 
 let testTargets: [Target] =
   [
-    "EarshotAPI", "EarshotClient", "EarshotEngine", "EarshotLinks", "EarshotRelay",
+    "EarshotAPI", "EarshotClient", "EarshotEngine", "EarshotLinks",
     "EarshotDiscovery", "EarshotStore", "EarshotHTTP", "EarshotCurl", "EarshotJSON", "EarshotIO",
     "EarshotModels",
   ].map { tests($0 + "Tests", uses: [$0]) } + [
     tests("EarshotProtocolTests", uses: ["EarshotProtocol", "EarshotIO"]),
+    tests("EarshotRelayTests", uses: ["EarshotRelay", "EarshotLinks"]),
     tests("EndToEnd", uses: ["EarshotLinks", "EarshotIO"]),
   ]
 

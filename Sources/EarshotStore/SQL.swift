@@ -17,6 +17,11 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
     arguments.append(value.sqlValue)
   }
 
+  package mutating func appendInterpolation(_ value: (some SQLConvertible)?) {
+    text += "?"
+    arguments.append(value.sqlValue)
+  }
+
   package mutating func appendInterpolation(_ fragment: SQL) {
     text += fragment.text
     arguments += fragment.arguments

@@ -1,0 +1,100 @@
+import EarshotModels
+import EarshotProtocol
+import EarshotStore
+import FoundationEssentials
+
+/// The history of reliable messages.
+struct MessageTable {
+  /// A page ends early, with `more` set, once its bodies come to this.
+  private static let pageBytes = 4 << 20
+
+  let connection: Connection
+
+  /// Returns the message's position, or nil if its ID is taken. `receivedAt` is nil on the sender.
+  func insert(_ envelope: Envelope, from sender: PeerID, receivedAt: Date?) throws -> Int64? {
+    let added = try connection.run(
+      """
+      INSERT INTO messages (id, session, sender, sent_at, received_at, is_text, body)
+      VALUES (\(envelope.id), \(envelope.session), \(sender), \(envelope.sentAt), \(receivedAt),
+        \(envelope.isText), \(envelope.body))
+      ON CONFLICT (id) DO NOTHING
+      """)
+    return added == 0 ? nil : connection.lastInsertedRow
+  }
+
+  func sender(of id: MessageID) throws -> PeerID? {
+    try connection.value("SELECT sender FROM messages WHERE id = \(id)")
+  }
+
+  func position(of id: MessageID) throws -> Int64? {
+    try connection.value("SELECT position FROM messages WHERE id = \(id)")
+  }
+
+  func message(_ id: MessageID) throws -> Message? { try position(of: id).flatMap(message) }
+
+  func envelope(at position: Int64) throws -> Envelope? { try row(at: position)?.envelope }
+
+  func message(at position: Int64) throws -> Message? {
+    guard let row = try row(at: position) else { return nil }
+    var message = Message(
+      row.envelope, from: row.sender, mode: .reliable, receivedAt: row.receivedAt)
+    if row.receivedAt == nil {
+      message.setDeliveries(try DeliveryTable(connection: connection).deliveries(of: position))
+    }
+    return message
+  }
+
+  func page(_ request: PageRequest, in session: SessionID, matching query: String?) throws -> Page<
+    Message
+  > {
+    let search: SQL = query.map { "is_text AND instr(search_form(body), \($0.searchForm))" } ?? "1"
+    let found = try connection.page(
+      request, of: "messages", columns: "position", where: "session = \(session) AND \(search)"
+    ) { try $0.next(Int64.self) }
+
+    var messages: [Message] = []
+    var bytes = 0
+    for position in request.runsBackwards ? found.items.reversed() : found.items
+    where bytes < Self.pageBytes {
+      guard let message = try message(at: position) else { continue }
+      bytes += message.text?.utf8.count ?? message.data?.count ?? 0
+      messages.append(message)
+    }
+    return Page(
+      items: request.runsBackwards ? messages.reversed() : messages,
+      more: found.more || messages.count < found.items.count)
+  }
+
+  private func row(at position: Int64) throws -> (
+    envelope: Envelope, sender: PeerID, receivedAt: Date?
+  )? {
+    try connection.rows(
+      """
+      SELECT id, session, sent_at, is_text, body, sender, received_at FROM messages
+      WHERE position = \(position)
+      """
+    ) { row in
+      let envelope = try Envelope(
+        id: row.next(), session: row.next(), sentAt: row.next(), isText: row.next(),
+        body: row.next())
+      return try (
+        envelope: envelope, sender: row.next(PeerID.self), receivedAt: row.next(Date?.self)
+      )
+    }.first
+  }
+}
+
+extension Message {
+  init(_ envelope: Envelope, from sender: PeerID, mode: Mode, receivedAt: Date?) {
+    self.init(
+      id: envelope.id, session: envelope.session, from: sender,
+      text: envelope.isText ? String(decoding: envelope.body, as: UTF8.self) : nil,
+      data: envelope.isText ? nil : Data(envelope.body), mode: mode,
+      sentAt: Date(milliseconds: envelope.sentAt), receivedAt: receivedAt)
+  }
+
+  mutating func setDeliveries(_ deliveries: [DeliveryTable.Delivery]) {
+    delivery = Dictionary(deliveries.map { ($0.peer, $0.state) }) { $1 }
+    errors = Dictionary(deliveries.compactMap { row in row.error.map { (row.peer, $0) } }) { $1 }
+  }
+}

@@ -1,0 +1,70 @@
+import EarshotModels
+import EarshotProtocol
+import EarshotStore
+import FoundationEssentials
+
+/// What is stored of a session beside its roster.
+struct SessionRecord: Sendable {
+  struct End: Sendable {
+    let time: Date
+    let by: PeerID
+    let reason: Session.EndReason
+    /// The others who were in it then.
+    let members: [PeerID]
+  }
+
+  let id: SessionID
+  let kind: Session.Kind
+  let name: DisplayName?
+  let createdAt: Date
+  var end: End?
+
+  static func all(in connection: Connection) throws -> [(SessionRecord, [RosterEntry])] {
+    let records = try connection.rows(
+      """
+      SELECT id, kind, name, created_at, ended_at, ended_by, end_reason, last_members
+      FROM sessions ORDER BY position
+      """
+    ) { row in
+      var record = try SessionRecord(
+        id: row.next(), kind: row.next(), name: row.next(), createdAt: row.next())
+      record.end = try row.next(Date?.self).map {
+        try End(time: $0, by: row.next(), reason: row.next(), members: .init(wireBytes: row.next()))
+      }
+      return record
+    }
+    return try records.map { record in
+      let entries = try connection.rows(
+        "SELECT entry FROM roster_entries WHERE session = \(record.id) ORDER BY position"
+      ) { try RosterEntry(wireBytes: $0.next()) }
+      return (record, entries)
+    }
+  }
+
+  /// Writes the record and the part of its roster that is missing.
+  ///
+  /// Both go in one write, so no crash leaves them at odds, and a later write makes up for one that
+  /// has failed.
+  func save(roster: [RosterEntry], in connection: Connection) throws {
+    try connection.run(
+      """
+      INSERT INTO sessions (id, kind, name, created_at) VALUES (\(id), \(kind), \(name), \(createdAt))
+      ON CONFLICT (id) DO NOTHING
+      """)
+    try connection.run(
+      """
+      UPDATE sessions SET ended_at = \(end?.time), ended_by = \(end?.by),
+        end_reason = \(end?.reason), last_members = \(end?.members.wireBytes)
+      WHERE id = \(id)
+      """)
+    let stored: Int? = try connection.value(
+      "SELECT count(*) FROM roster_entries WHERE session = \(id)")
+    for entry in roster.dropFirst(stored ?? 0) {
+      try connection.run(
+        "INSERT INTO roster_entries (session, entry) VALUES (\(id), \(entry.wireBytes))")
+    }
+  }
+}
+
+extension Session.Kind: SQLConvertible {}
+extension Session.EndReason: SQLConvertible {}
