@@ -1,0 +1,26 @@
+import EarshotEngine
+import EarshotHTTP
+import EarshotIO
+import EarshotModels
+
+/// A gateway's HTTP side: its API, its dashboard, and what watches over it.
+package final class APIServer: Sendable {
+  private let server: HTTPServer
+
+  package init(gateway: Gateway, feed: EventFeed, options: APIOptions) throws(Failure) {
+    let access = Access(options)
+    let monitoring = Monitoring(gateway: gateway, feed: feed)
+    let resources = routes(gateway: gateway, feed: feed, access: access, options: options)
+    let router = Router(resources.map { $0.prefixed(by: apiPrefix) } + monitoring.endpoints)
+    let steps: [any Middleware] = [
+      monitoring, BrowserRules(), access, DashboardFiles(in: options.publicFolder),
+    ]
+    server = try HTTPServer(
+      addresses: options.addresses, handler: steps.leading(to: router.respond))
+  }
+
+  /// Where it listens, with the port that was picked in place of 0.
+  package var addresses: [SocketAddress] { server.addresses }
+
+  package func stop() async { await server.stop() }
+}

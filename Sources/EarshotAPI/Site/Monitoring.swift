@@ -1,0 +1,70 @@
+import EarshotEngine
+import EarshotHTTP
+import EarshotIO
+import EarshotModels
+
+/// `/healthz` and `/metrics`. It counts answers as they pass, and shows no name, ID or secret.
+@Network
+final class Monitoring: Middleware {
+  private let gateway: Gateway
+  private let feed: EventFeed
+  private var responses: [Int: Int] = [:]
+
+  nonisolated init(gateway: Gateway, feed: EventFeed) {
+    self.gateway = gateway
+    self.feed = feed
+  }
+
+  nonisolated var endpoints: [Endpoint] {
+    [
+      Endpoint(.get, "/healthz") { _ in .text("ok\n") },
+      Endpoint(.get, "/metrics") { _ in try self.measure().response },
+    ]
+  }
+
+  func respond(to request: Request, next: Handler) async -> Response {
+    let response = await Response(catching: { try await next(request) })
+    responses[response.status, default: 0] += 1
+    return response
+  }
+
+  private func measure() throws -> Metrics {
+    let all = PageRequest(limit: .max)
+    let peers = try gateway.peers.list(all).items
+    var metrics = Metrics()
+    metrics.gauge(
+      "earshot_build_info", "The gateway's version.", by: "version", [earshotVersion: 1])
+    metrics.gauge("earshot_peers", "Listed peers.", by: "state", tally(peers.map(\.state)))
+    metrics.gauge("earshot_peers_found", "Peers that are in sight.", peers.count(where: \.found))
+    metrics.gauge(
+      "earshot_links", "Links with listed peers.", by: "route", tally(peers.compactMap(\.route)))
+    metrics.gauge(
+      "earshot_sessions", "Sessions.", by: "state",
+      tally(try gateway.sessions.list(all).items.map(\.state)))
+    metrics.gauge(
+      "earshot_invitations_pending", "Invitations that wait for an answer.",
+      try gateway.invitations.list(all, state: .pending).items.count)
+    metrics.gauge(
+      "earshot_diagnostic_checks", "Findings of the diagnostics.", by: "status",
+      tally(gateway.diagnostics().checks.map(\.status)))
+    metrics.gauge("earshot_feed_readers", "Readers of the event feed.", feed.readerCount)
+    metrics.counter(
+      "earshot_events_total", "Events, such as messages sent and received.", by: "name",
+      labelled { feed.published[$0] ?? 0 })
+    metrics.counter(
+      "earshot_http_responses_total", "Answers to HTTP requests.", by: "code",
+      Dictionary(uniqueKeysWithValues: responses.map { ("\($0)", $1) }))
+    return metrics
+  }
+}
+
+private typealias Label = RawRepresentable<String> & CaseIterable & Equatable
+
+private func tally<Value: Label>(_ values: [Value]) -> [String: Int] {
+  labelled { (wanted: Value) in values.count { $0 == wanted } }
+}
+
+/// Every case is there, at 0 too, so that a series does not come and go.
+private func labelled<Value: Label>(_ count: (Value) -> Int) -> [String: Int] {
+  Dictionary(uniqueKeysWithValues: Value.allCases.map { ($0.rawValue, count($0)) })
+}
