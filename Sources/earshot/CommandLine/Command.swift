@@ -1,0 +1,76 @@
+/// A subcommand: the one description from which it is parsed, explained and run.
+struct Command: Sendable {
+  var name: String
+  /// One line, without a full stop.
+  var summary: String
+  /// Paragraphs that follow the options in its help.
+  var details: [String] = []
+  var operands: [Operand] = []
+  var options: [Option] = []
+  /// For the program's own use: left out of help and suggestions.
+  var isHidden = false
+  var run: @Sendable (Arguments) async throws -> Void
+}
+
+/// What the value of an option or operand is, so that help can name it and a shell complete it.
+enum ValueKind: Hashable, Sendable {
+  case text(placeholder: String)
+  case file
+  case folder
+  case choice([String])
+
+  static func choice<Choice: CaseIterable & RawRepresentable<String>>(of _: Choice.Type) -> Self {
+    .choice(Choice.allCases.map(\.rawValue))
+  }
+
+  var placeholder: String {
+    switch self {
+    case .text(let placeholder): placeholder
+    case .file: "FILE"
+    case .folder: "DIR"
+    case .choice(let choices): choices.joined(separator: "|")
+    }
+  }
+}
+
+/// An argument that is known by its name, such as `--data-dir DIR`.
+struct Option: Hashable, Sendable {
+  var name: String
+  var letter: Character?
+  /// Nil for a flag.
+  var value: ValueKind?
+  var summary: String
+  /// What holds without the option, in words.
+  var standard: String?
+  var isRepeatable = false
+  var readsEnvironment = true
+
+  var spelling: String { "--\(name)" }
+
+  /// The environment variable that stands in for it: `EARSHOT_DATA_DIR` for `--data-dir`.
+  var variable: String? {
+    readsEnvironment ? "EARSHOT_" + String(name.uppercased().map { $0 == "-" ? "_" : $0 }) : nil
+  }
+
+  static let help = Option(
+    name: "help", letter: "h", summary: "Show this help", readsEnvironment: false)
+  static let version = Option(
+    name: "version", summary: "Show the version", readsEnvironment: false)
+}
+
+/// An argument that is known by its position. Only the last ones may be optional or repeatable.
+struct Operand: Hashable, Sendable {
+  /// In upper case, as help shows it.
+  var name: String
+  var value: ValueKind?
+  var summary: String
+  var isRequired = true
+  var isRepeatable = false
+}
+
+/// A command line that cannot be run as it stands. The program exits with 2.
+struct UsageError: Error, CustomStringConvertible {
+  let description: String
+
+  init(_ description: String) { self.description = description }
+}

@@ -1,0 +1,45 @@
+import EarshotIO
+import Glibc
+
+/// SIGTERM, SIGINT or SIGHUP, as something to wait for. A second one ends the process at once.
+///
+/// The signals are caught rather than blocked, because a child would inherit a blocked mask.
+struct StopRequest {
+  /// One Ctrl-C arrives twice under a wrapper that passes signals on, such as `timeout`.
+  private static let echoTime = Duration.milliseconds(250)
+
+  private let requests: AsyncStream<Void>
+
+  /// Catches the signals from now on. Make only one.
+  init() {
+    let (requests, requested) = AsyncStream<Void>.makeStream()
+    self.requests = requests
+    // Under nohup, a closed terminal is to change nothing.
+    var hangUp = sigaction()
+    sigaction(SIGHUP, nil, &hangUp)
+    let ignoresHangUp = hangUp.__sigaction_handler.sa_handler != nil
+    sem_init(caughtSignals, 0, 0)
+    for number in [SIGTERM, SIGINT] + (ignoresHangUp ? [] : [SIGHUP]) {
+      signal(number) { _ in sem_post(caughtSignals) }
+    }
+    // A thread of its own, so that the second signal works whatever the first has got stuck in.
+    startThread(named: "signals") {
+      Self.waitForSignal()
+      requested.finish()
+      let first = ContinuousClock.now
+      repeat { Self.waitForSignal() } while .now - first < Self.echoTime
+      _exit(1)
+    }
+  }
+
+  func wait() async {
+    for await _ in requests {}
+  }
+
+  private static func waitForSignal() {
+    while sem_wait(caughtSignals) != 0 {}
+  }
+}
+
+/// Safe to share, as a semaphore is; posting to one is among the few things a handler may do.
+private nonisolated(unsafe) let caughtSignals = UnsafeMutablePointer<sem_t>.allocate(capacity: 1)

@@ -1,0 +1,45 @@
+import EarshotAPI
+import EarshotIO
+import EarshotModels
+
+/// What a gateway says once it has started.
+struct Banner {
+  let gateway: SelfInfo
+  let url: String
+  let api: APIOptions
+  let dataFolder: String
+
+  /// Secrets are for a terminal only: anything else that takes the output is a log.
+  func text(showingSecrets: Bool) -> String {
+    let rows: [(label: String, value: String?)] = [
+      ("Dashboard", showingSecrets ? "\(url)/#token=\(escaped(api.token))" : "\(url)/"),
+      ("Peer ID", gateway.id.rawValue),
+      ("Peer port", "\(gateway.port), TCP and UDP"),
+      ("Service", gateway.service == .standard ? nil : gateway.service.text),
+      ("Relay", gateway.relay.map { showingSecrets ? $0.link : "the dashboard shows its link" }),
+      ("Downloads", gateway.downloads),
+      ("Data", dataFolder),
+    ]
+    let table = rows.compactMap { label, value in
+      value.map { "  \(label)\(String(repeating: " ", count: 11 - label.count))\($0)" }
+    }
+    let title = "Earshot \(gateway.version) is running as \(gateway.name.text.quoted)."
+    return
+      ([title, ""] + table + [""] + remarks + (showingSecrets ? ["Press Ctrl-C to stop."] : []))
+      .map(\.madeVisible).joined(separator: "\n")
+  }
+
+  private var remarks: [String] {
+    [
+      gateway.advertising ? nil : "It is hidden from peers. The dashboard can make it visible.",
+      gateway.accept == .all
+        ? "It accepts every invitation, so anyone nearby can send files." : nil,
+      api.addresses.allSatisfy(\.host.isLoopback)
+        ? nil : "Other computers can call it with the token, over HTTP that is not encrypted.",
+    ].compactMap(\.self)
+  }
+
+  private func escaped(_ token: String) -> String {
+    token.map { $0.isLetter || $0.isNumber ? String($0) : "%" + $0.utf8.hex }.joined()
+  }
+}

@@ -1,0 +1,105 @@
+import EarshotAPI
+import EarshotEngine
+import EarshotIO
+import EarshotLinks
+import EarshotModels
+import Glibc
+
+/// The options of `earshot serve`, read and checked before anything is touched.
+struct ServeConfiguration {
+  private static let httpPort: UInt16 = 7470
+
+  let gateway: GatewayOptions
+  /// Its token is empty unless the environment gives one.
+  let api: APIOptions
+
+  init(_ arguments: Arguments) throws {
+    gateway = try Self.gatewayOptions(arguments)
+    api = try Self.apiOptions(arguments, dataFolder: gateway.dataFolder)
+  }
+
+  /// Finds the slips that would otherwise show only much later, as something that does not work.
+  func checkAgainstThisComputer() throws(Failure) {
+    for folder in api.sendFrom where access(folder + "/.", X_OK) != 0 {
+      throw Failure(
+        "folder_unusable", "\(SystemError("send from \(folder)")). Give --send-from a folder.")
+    }
+    if api.publicFolder == nil {
+      Log.warning("The dashboard's files were not found. Set EARSHOT_PUBLIC_DIR to their folder.")
+    }
+  }
+
+  private static func gatewayOptions(_ arguments: Arguments) throws -> GatewayOptions {
+    let environment = arguments.environment
+    var options = GatewayOptions(
+      dataFolder: try arguments.path(of: ServeOptions.dataFolder)
+        ?? environment.standardDataFolder(),
+      downloads: try arguments.path(of: ServeOptions.downloads)
+        ?? environment.absolutePath("~/Downloads/Earshot"))
+    options.downloadsLayout = try arguments.choice(of: ServeOptions.downloadsLayout) ?? .flat
+    options.name = try arguments.value(of: ServeOptions.name, DisplayName.init(_:))
+    options.info = try info(arguments)
+    options.port = try arguments.number(of: ServeOptions.port, in: 0...65535).map(UInt16.init)
+    options.service = try arguments.value(of: ServeOptions.service, ServiceType.init) ?? .standard
+    options.interfaces = try arguments.values(of: ServeOptions.interface, interfaceName)
+    options.accept = try arguments.choice(of: ServeOptions.accept)
+    options.autoInvite = try arguments.isSet(ServeOptions.autoInvite)
+    // The text goes on as it is: a link with no secret is to get the one that was saved for it.
+    options.relay = try arguments.value(of: ServeOptions.relay) { text in
+      _ = try RelayLink(text)
+      return text
+    }
+    options.identityFile = try arguments.path(of: ServeOptions.identity)
+    options.caFile = try arguments.path(of: ServeOptions.authority)
+    return options
+  }
+
+  private static func apiOptions(_ arguments: Arguments, dataFolder: String) throws -> APIOptions {
+    let environment = arguments.environment
+    return APIOptions(
+      addresses: try arguments.value(of: ServeOptions.http) {
+        try ServerProcess.listeningAddresses($0, defaultPort: httpPort)
+      } ?? ServerProcess.listeningAddresses("localhost", defaultPort: httpPort),
+      token: try environment.token(in: "EARSHOT_TOKEN") ?? "",
+      tokenFile: "\(dataFolder)/\(DataFolder.tokenFile)",
+      requireToken: try arguments.isSet(ServeOptions.requireToken),
+      allowedHosts: try arguments.values(of: ServeOptions.allowHost, hostName),
+      sendFrom: try arguments.paths(of: ServeOptions.sendFrom),
+      publicFolder: DashboardFolder.find(
+        chosen: try environment["EARSHOT_PUBLIC_DIR"].map(environment.absolutePath)))
+  }
+
+  /// Each pair is checked together with those before it, so that a complaint names its source.
+  private static func info(_ arguments: Arguments) throws(UsageError) -> DiscoveryInfo? {
+    var pairs: [String: String] = [:]
+    return try arguments.value(of: ServeOptions.info) { text in
+      let parts = text.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
+      guard parts.count == 2 else { throw UsageError("Give KEY=VALUE, not \(text.quoted).") }
+      pairs[String(parts[0])] = String(parts[1])
+      return try DiscoveryInfo(pairs)
+    }
+  }
+
+  /// An interface need not exist yet: it is used from when it appears.
+  private static func interfaceName(_ text: String) throws -> String {
+    guard (1..<Int(IF_NAMESIZE)).contains(text.utf8.count), IPAddress(text) == nil,
+      !text.contains(where: { $0.isWhitespace || "/,".contains($0) })
+    else { throw UsageError("Give one name as 'ip link' lists it, not \(text.quoted).") }
+    return text
+  }
+
+  private static func hostName(_ text: String) throws -> String {
+    guard let name = HostAndPort(text, defaultPort: httpPort)?.host else {
+      throw UsageError("Give a host name such as desk.example.org, not \(text.quoted).")
+    }
+    return name
+  }
+}
+
+extension Environment {
+  /// The XDG specification has a relative `XDG_DATA_HOME` ignored.
+  func standardDataFolder() throws -> String {
+    let chosen = self["XDG_DATA_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
+    return try absolutePath("\(chosen ?? "~/.local/share")/earshot")
+  }
+}
