@@ -1,22 +1,18 @@
 internal import CAvahi
 
-/// Keeps asking for the records of one name and kind, and holds the present answers.
-final class RecordWatch {
+/// Keeps asking for the records of one name and kind, for as long as it lives.
+final class Question {
   private let server: AvahiServer
-  private let limit: Int
-  private let changed: () -> Void
+  private let heard: (Answer, _ isPresent: Bool) -> Void
   private var browser: OpaquePointer?
-  private var arrivals: [Answer: Int] = [:]
-  private var lastArrival = 0
 
-  /// Nil if `name` is not one that can be asked for. `changed` runs inside Avahi's callback.
+  /// Nil if `name` cannot be asked for. `heard` runs inside Avahi's callback, and must not call it.
   init?(
-    _ kind: RecordKind, named name: String, on server: AvahiServer, limit: Int = 128,
-    changed: @escaping () -> Void
+    _ kind: RecordKind, named name: String, on server: AvahiServer,
+    heard: @escaping (Answer, _ isPresent: Bool) -> Void
   ) {
     self.server = server
-    self.limit = limit
-    self.changed = changed
+    self.heard = heard
     guard let key = avahi_key_new(name, UInt16(AVAHI_DNS_CLASS_IN), kind.rawValue) else {
       return nil
     }
@@ -31,24 +27,12 @@ final class RecordWatch {
         else { return }
         let answer = Answer(
           content: content, interface: interface, isOverIPv6: family == AVAHI_PROTO_INET6)
-        Unmanaged<RecordWatch>.fromOpaque(context).takeUnretainedValue().note(answer, event)
+        Unmanaged<Question>.fromOpaque(context).takeUnretainedValue()
+          .heard(answer, event == AVAHI_BROWSER_NEW)
       }, Unmanaged.passUnretained(self).toOpaque())
     guard let browser else { return nil }
     avahi_s_record_browser_start_query(browser)
   }
 
   deinit { if let browser { avahi_s_record_browser_free(browser) } }
-
-  /// The newest first.
-  var answers: [Answer] { arrivals.sorted { $0.value > $1.value }.map(\.key) }
-
-  private func note(_ answer: Answer, _ event: AvahiBrowserEvent) {
-    if event == AVAHI_BROWSER_REMOVE {
-      arrivals[answer] = nil
-    } else if event == AVAHI_BROWSER_NEW, arrivals.count < limit {
-      lastArrival += 1
-      arrivals[answer] = lastArrival
-    }
-    changed()
-  }
 }
