@@ -8,7 +8,7 @@ package struct RelayOptions: Sendable {
     /// No more than `RelayProtocol.largestRoom`.
     package var gatewaysPerRoom = 256
     /// WebSockets: one for each gateway, and two for each tunnel.
-    package var connections = 20_000
+    package var connections = 15_000
     /// A group of 64 behind one NAT, all of it relayed, takes 4,096.
     package var connectionsPerAddress = 5000
     package var joinsPerAddress = Rate(perSecond: 20, burst: 256)

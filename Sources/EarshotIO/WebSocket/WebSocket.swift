@@ -30,9 +30,9 @@ package final class WebSocket: @unchecked Sendable {
   private let activity = Locked(Activity())
   private var beating: Task<Void, Never>?
 
-  private let decoder: FrameDecoder
+  private var decoder: FrameDecoder
   private var reader: AdaptiveReader
-  private var pieces: ArraySlice<FrameDecoder.Piece>
+  private var piecesRead: UInt8 = 0
   private var hasReceivedClose = false
 
   /// `early` is what was read from `channel` beyond the handshake.
@@ -44,7 +44,7 @@ package final class WebSocket: @unchecked Sendable {
     sender = FrameSender(channel, masks: role == .client)
     decoder = FrameDecoder(expectsMask: role == .server, messageLimit: messageLimit)
     reader = AdaptiveReader(channel)
-    pieces = decoder.decode(early)[...]
+    decoder.feed(early)
     beating = Task { [weak self] in
       while await pause(for: heartbeat.interval) { self?.beat(heartbeat) }
     }
@@ -68,6 +68,7 @@ package final class WebSocket: @unchecked Sendable {
   package func post(_ message: [UInt8]) { sender.post(.binary, message) }
 
   /// The next whole message. Throws a `WebSocketClosure` once either end has closed with a reason.
+  /// After any error, the next step is `end` or `abort`.
   package func receiveMessage() async throws -> [UInt8] {
     var message: [UInt8] = []
     while true {
@@ -108,10 +109,12 @@ package final class WebSocket: @unchecked Sendable {
 
   private func nextData() async throws -> (bytes: [UInt8], endsMessage: Bool) {
     while true {
-      switch pieces.popFirst() {
+      // One read can hold tens of thousands of tiny frames, and others share this thread.
+      piecesRead &+= 1
+      if piecesRead == 0 { await Task.yield() }
+      switch try nextPiece() {
       case nil:
-        pieces = []
-        pieces = decoder.decode(try await read())[...]
+        decoder.feed(try await read())
       case .data(let bytes, let endsMessage):
         return (bytes, endsMessage)
       case .control(.close, let payload):
@@ -124,10 +127,16 @@ package final class WebSocket: @unchecked Sendable {
         guard opcode == .ping else { continue }
         activity.withLock { $0.hasSent = true }
         sender.post(.pong, payload)
-      case .violation(let closure):
-        beginClosing(closure)
-        throw closure
       }
+    }
+  }
+
+  private func nextPiece() throws(WebSocketClosure) -> FrameDecoder.Piece? {
+    do {
+      return try decoder.next()
+    } catch {
+      beginClosing(error)
+      throw error
     }
   }
 
