@@ -1,0 +1,86 @@
+import EarshotCurl
+import EarshotIO
+import Testing
+
+@Suite(.timeLimit(.minutes(2)))
+struct HandshakeTests {
+  private let listener: AsyncDescriptor
+  private let port: UInt16
+
+  init() throws {
+    listener = try .listening(on: SocketAddress(#require(IPAddress("127.0.0.1")), port: 0))
+    port = try #require(listener.localAddress).port
+  }
+
+  private func open(isSecure: Bool = false) async throws -> WebSocket {
+    let origin = try #require(Origin(authority: "127.0.0.1:\(port)", isSecure: isSecure))
+    return try await Handshake(to: origin, path: "/a/b", headers: ["Extra": "yes"])
+      .open(messageLimit: 1000, heartbeat: .tunnel)
+  }
+
+  /// Answers one request, and keeps the connection open for as long as the task is kept.
+  private func serve(_ answer: @escaping @Sendable (String) -> [UInt8]) -> Task<
+    AsyncDescriptor, any Error
+  > {
+    Task {
+      let connection = try await listener.accept()
+      let request = String(decoding: try await connection.read(upTo: 4096), as: UTF8.self)
+      try await connection.write(answer(request))
+      return connection
+    }
+  }
+
+  @Test func aMessageThatComesWithTheAnswerIsNotLost() async throws {
+    let server = serve { [port] request in
+      let lines = request.split(separator: "\r\n")
+      #expect(lines.starts(with: ["GET /a/b HTTP/1.1", "Host: 127.0.0.1:\(port)"]))
+      #expect(lines.contains("Extra: yes"))
+      let key = lines.first { $0.hasPrefix("Sec-WebSocket-Key: ") }?.split(separator: " ").last
+      let answer = key.flatMap { WebSocketKey(String($0)) }?.answer ?? ""
+      let head = "HTTP/1.1 101 OK\r\nUPGRADE: WebSocket\r\nsec-websocket-accept:\(answer)\r\n\r\n"
+      return Array(head.utf8) + [0x82, 2, 4, 2]
+    }
+    #expect(try await open().receiveMessage() == [4, 2])
+    _ = try await server.value
+  }
+
+  @Test func anotherStatusIsARefusalWithItsBody() async throws {
+    let server = serve { _ in Array("HTTP/1.1 429 Slow\r\nContent-Length: 4\r\n\r\nwait".utf8) }
+    let refusal = await #expect(throws: Handshake.Refusal.self) { try await open() }
+    #expect(refusal?.status == 429)
+    #expect(refusal?.body == Array("wait".utf8))
+    _ = try await server.value
+  }
+
+  private static let nonsense = [
+    "SSH-2.0-OpenSSH\r\n", "HTTP/1.1 what\r\n\r\n",
+    "HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: wrong\r\n\r\n",
+    "HTTP/1.1 200 OK\r\nEndless: " + String(repeating: "x", count: 20_000),
+  ]
+
+  @Test(arguments: nonsense.indices)
+  func whatIsNotAnAnswerToTheHandshakeIsNotUnderstood(index: Int) async throws {
+    let server = serve { _ in Array(Self.nonsense[index].utf8) }
+    await #expect(throws: Handshake.NotUnderstood.self) { try await open() }
+    _ = try await server.value
+  }
+
+  @Test func aServerWithoutTLSIsToldFromOneThatIsDown() async throws {
+    let server = serve { _ in Array("HTTP/1.1 400 Bad Request\r\n\r\n".utf8) }
+    let plain = await #expect(throws: CurlError.self) { try await open(isSecure: true) }
+    #expect(plain?.kind == .tls)
+    _ = try await server.value
+    listener.close()
+    let down = await #expect(throws: CurlError.self) { try await open() }
+    #expect(down?.kind == .unreachable)
+  }
+
+  @Test(arguments: [false, true])
+  func cancellingLetsGoOfASilentServer(isSecure: Bool) async throws {
+    let attempt = Task { try await open(isSecure: isSecure) }
+    let connection = try await serve { _ in [] }.value
+    attempt.cancel()
+    await #expect(throws: CancellationError.self) { try await attempt.value }
+    #expect(try await connection.read(upTo: 1).isEmpty)
+  }
+}
