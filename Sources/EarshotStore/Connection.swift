@@ -13,6 +13,8 @@ package final class Connection: @unchecked Sendable {
     let status = sqlite3_open_v2(path, &opened, flags, nil)
     handle = opened
     try check(status)
+    // Closing would fold the log into the database, and so change one that has been refused.
+    try check(earshot_sqlite_keep_log_on_close(handle))
     try check(sqlite3_busy_timeout(handle, 5000))
     try check(addSearchFunction(to: handle))
   }

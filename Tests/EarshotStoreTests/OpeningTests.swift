@@ -18,12 +18,7 @@ import Testing
   private func refusal(in folder: TemporaryFolder, keeping files: String...) throws -> StoreError {
     let before = try files.map(folder.read)
     let error = try #require(throws: StoreError.self) { try Database(path: folder["test.db"]) }
-    let after = files.map { FileManager.default.contents(atPath: folder[$0]) }
-    withKnownIssue("Closing the connection folds the log into the database.") {
-      #expect(after == before)
-    } when: {
-      files.contains("test.db-wal")
-    }
+    #expect(try files.map(folder.read) == before)
     return error
   }
 
