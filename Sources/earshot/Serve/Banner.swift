@@ -31,6 +31,8 @@ struct Banner {
 
   private var remarks: [String] {
     [
+      api.publicFolder == nil
+        ? "The dashboard's files were not found. Set EARSHOT_PUBLIC_DIR to their folder." : nil,
       gateway.advertising ? nil : "It is hidden from peers. The dashboard can make it visible.",
       gateway.accept == .all
         ? "It accepts every invitation, so anyone nearby can send files." : nil,

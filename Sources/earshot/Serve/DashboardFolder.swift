@@ -4,13 +4,17 @@ import Glibc
 enum DashboardFolder {
   /// The chosen folder; or else an installation's or a checkout's, going by where the program is.
   static func find(chosen: String?) -> String? {
-    if let chosen { return chosen }
+    if let chosen { return holdsDashboard(chosen) ? chosen : nil }
     guard let program = realpath("/proc/self/exe", nil) else { return nil }
     defer { free(program) }
     let folder = String(cString: program).split(separator: "/").dropLast()
     let installed = folder.dropLast() + ["share", "earshot", "Public"]
     let checkout = folder.lastIndex(of: ".build").map { folder[..<$0] + ["Public"] }
     return [installed, checkout].compactMap { $0.map { "/" + $0.joined(separator: "/") } }
-      .first { access($0 + "/index.html", R_OK) == 0 }
+      .first(where: holdsDashboard)
+  }
+
+  private static func holdsDashboard(_ folder: String) -> Bool {
+    access(folder + "/index.html", R_OK) == 0
   }
 }

@@ -16,7 +16,7 @@ enum ServeCommand {
   ) { arguments in
     let configuration = try ServeConfiguration(arguments)
     let stopRequest = try ServerProcess.prepare(arguments)
-    try configuration.checkAgainstThisComputer()
+    try configuration.checkFolders()
     try await serve(configuration, until: stopRequest)
   }
 

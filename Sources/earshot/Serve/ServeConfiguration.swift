@@ -18,14 +18,11 @@ struct ServeConfiguration {
     api = try Self.apiOptions(arguments, dataFolder: gateway.dataFolder)
   }
 
-  /// Finds the slips that would otherwise show only much later, as something that does not work.
-  func checkAgainstThisComputer() throws(Failure) {
+  /// A slip here would otherwise show only much later, as a refusal to send.
+  func checkFolders() throws(Failure) {
     for folder in api.sendFrom where access(folder + "/.", X_OK) != 0 {
       throw Failure(
         "folder_unusable", "\(SystemError("send from \(folder)")). Give --send-from a folder.")
-    }
-    if api.publicFolder == nil {
-      Log.warning("The dashboard's files were not found. Set EARSHOT_PUBLIC_DIR to their folder.")
     }
   }
 
