@@ -79,6 +79,20 @@ import Testing
     await server.stop()
   }
 
+  @Test func aConnectionBeyondTheLimitWaitsForAPlace() async throws {
+    let order = Locked<[String]>([])
+    try await withServer(options: .init(connectionLimit: 1)) { request in
+      order.withLock { $0 += request.path }
+      return .noContent
+    } test: { client async throws in
+      _ = try await client.request("GET", "/first")
+      let waiting = try await client.open("GET", "/waiting")
+      _ = try await client.request("GET", "/last", headers: ["Connection": "close"])
+      #expect(try await waiting.response().status == 204)
+      #expect(order.withLock { $0 } == ["first", "last", "waiting"])
+    }
+  }
+
   @Test func aClientThatDribblesItsRequestIsDropped() async throws {
     try await withServer(options: .init(idleTimeout: .seconds(2))) { _ in
       .noContent

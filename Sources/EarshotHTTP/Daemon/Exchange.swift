@@ -69,14 +69,14 @@ final class Exchange: @unchecked Sendable {
       return .proceed
     }
     startHandler()
-    return when({ body.isWanted || answer != nil }) {
+    return when(body.isWanted || answer != nil) {
       phase = .body
       return .proceed
     }
   }
 
   private func take(_ bytes: UnsafeRawBufferPointer) -> Step {
-    when({ body.hasRoom || answer != nil }) {
+    when(body.hasRoom || answer != nil) {
       if answer == nil { body.append(bytes) }
       return .proceed
     }
@@ -86,7 +86,7 @@ final class Exchange: @unchecked Sendable {
     body.finish()
     startHandler()
     noticeDeparture()
-    return when({ answer != nil }) {
+    return when(answer != nil) {
       guard case .response(let response, let writer) = answer else { return .close }
       return send(response, through: writer)
     }
@@ -97,7 +97,7 @@ final class Exchange: @unchecked Sendable {
     return response.queue(on: connection.handle, writer: writer) ? .proceed : .close
   }
 
-  private func when(_ isReady: () -> Bool, _ step: () -> Step) -> Step {
+  private func when(_ isReady: @autoclosure () -> Bool, _ step: () -> Step) -> Step {
     switch connection.suspension.suspend(unless: isReady) {
     case .ready: step()
     case .suspended: .wait
