@@ -12,8 +12,7 @@ package enum Programs {
   package static let python = "\(toolsFolder)/python/bin/python"
 
   /// The root of the checkout.
-  package static let checkout = URL(filePath: "../../..", relativeTo: URL(filePath: #filePath))
-    .standardized.path
+  package static let checkout = URL(filePath: #filePath + "/../../../..").standardized.path
 
   /// Debian keeps `ip`, `nft` and `nginx` off an ordinary user's path.
   static let searchPath = (environment["PATH"] ?? "/usr/bin:/bin") + ":/usr/sbin:/sbin"
