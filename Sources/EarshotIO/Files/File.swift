@@ -1,0 +1,127 @@
+internal import CFiles
+import EarshotProtocol
+import Glibc
+
+/// An open file or folder. Its calls block, so they belong on a `Worker`.
+///
+/// It is closed when the last reference goes, so another thread may sync it while it is written.
+package protocol DiskItem: AnyObject, Sendable {
+  var descriptor: Int32 { get }
+}
+
+extension DiskItem {
+  package func status() throws(SystemError) -> FileStatus {
+    try FileStatus { fstat(descriptor, &$0) }
+  }
+
+  package func diskSpace() throws(SystemError) -> DiskSpace {
+    var disk = statvfs()
+    try systemCall("measure the disk") { fstatvfs(descriptor, &disk) }
+    func bytes(_ blocks: fsblkcnt_t) -> Int64 {
+      Int64(min(Double(blocks) * Double(disk.f_frsize), 0x1p62))
+    }
+    return DiskSpace(total: bytes(disk.f_blocks), available: bytes(disk.f_bavail))
+  }
+
+  package func sync() throws(SystemError) {
+    try unlessUnsupported("write to the disk", [EINVAL]) { fsync(descriptor) }
+  }
+
+  /// Syncs everything on this file system, which for many small files is far quicker than each.
+  package func syncFileSystem() throws(SystemError) {
+    try systemCall("write to the disk") { earshot_syncfs(descriptor) }
+  }
+
+  package func setModified(_ time: FileTime) throws(SystemError) {
+    let times = [
+      timespec(tv_sec: 0, tv_nsec: EARSHOT_UTIME_OMIT),
+      timespec(tv_sec: Int(clamping: time.seconds), tv_nsec: Int(time.nanoseconds)),
+    ]
+    try unlessUnsupported("set a date", [EPERM, EINVAL]) { futimens(descriptor, times) }
+  }
+
+  package func setPermissions(_ permissions: UInt16) throws(SystemError) {
+    try unlessUnsupported("set permissions", [EPERM]) { fchmod(descriptor, mode_t(permissions)) }
+  }
+
+  /// FAT and network disks lack some of these calls, which is no reason to refuse them files.
+  private func unlessUnsupported(
+    _ action: String, _ signs: [Int32], _ call: () -> Int32
+  ) throws(SystemError) {
+    do {
+      try systemCall(action, call)
+    } catch {
+      guard (signs + [ENOSYS, EOPNOTSUPP]).contains(error.code) else { throw error }
+    }
+  }
+}
+
+/// A regular file. Every call names its offset, so readers and a writer can share one.
+package final class File: DiskItem {
+  package let descriptor: Int32
+
+  init(owning descriptor: Int32) { self.descriptor = descriptor }
+
+  deinit { close(descriptor) }
+
+  /// Returns the number of bytes read: 0 at the end of the file.
+  package func read(
+    into buffer: UnsafeMutableRawBufferPointer, at offset: Int64
+  ) throws(SystemError) -> Int {
+    try systemCall("read a file") {
+      pread(descriptor, buffer.baseAddress, buffer.count, off_t(offset))
+    }
+  }
+
+  /// Returns up to `limit` bytes: none at the end of the file.
+  package func read(upTo limit: Int, at offset: Int64) throws(SystemError) -> [UInt8] {
+    var result: Result<Int, SystemError> = .success(0)
+    let bytes = [UInt8](unsafeUninitializedCapacity: limit) { space, count in
+      let buffer = UnsafeMutableRawBufferPointer(start: space.baseAddress, count: limit)
+      result = Result { () throws(SystemError) in try read(into: buffer, at: offset) }
+      if case .success(let length) = result { count = length }
+    }
+    _ = try result.get()
+    return bytes
+  }
+
+  package func write(_ bytes: UnsafeRawBufferPointer, at offset: Int64) throws(SystemError) {
+    var done = 0
+    while done < bytes.count {
+      done += try systemCall("write a file") {
+        pwrite(
+          descriptor, bytes.baseAddress?.advanced(by: done), bytes.count - done,
+          off_t(offset) + done)
+      }
+    }
+  }
+
+  package func write(_ bytes: [UInt8], at offset: Int64) throws(SystemError) {
+    try bytes.withUnsafeBytes { bytes in
+      Result { () throws(SystemError) in try write(bytes, at: offset) }
+    }.get()
+  }
+
+  package func truncate(to size: Int64) throws(SystemError) {
+    try systemCall("shorten a file") { ftruncate(descriptor, off_t(size)) }
+  }
+
+  /// Has the disk begin on what is written so far, so that the sync at the end finds little to do.
+  package func startWriteBack() {
+    // It is only a hint: whatever goes wrong, that sync reports.
+    _ = earshot_sync_file_range(descriptor, 0, 0, EARSHOT_SYNC_FILE_RANGE_WRITE)
+  }
+}
+
+/// Memory that file contents pass through without being copied or cleared.
+package final class RawBuffer {
+  package let bytes: UnsafeMutableRawBufferPointer
+
+  package init(size: Int) { bytes = .allocate(byteCount: size, alignment: 64) }
+
+  deinit { bytes.deallocate() }
+
+  package subscript(range: Range<Int>) -> UnsafeMutableRawBufferPointer {
+    UnsafeMutableRawBufferPointer(rebasing: bytes[range])
+  }
+}

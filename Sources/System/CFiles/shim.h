@@ -1,0 +1,20 @@
+// The file system calls that glibc declares only under _GNU_SOURCE.
+#pragma once
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdint.h>
+
+extern int earshot_renameat2(int from_folder, const char *from, int to_folder, const char *to,
+                             unsigned flags) __asm__("renameat2");
+extern int earshot_syncfs(int file) __asm__("syncfs");
+extern int earshot_sync_file_range(int file, int64_t offset, int64_t count, unsigned flags)
+    __asm__("sync_file_range");
+
+static const unsigned EARSHOT_RENAME_NOREPLACE = 1;
+static const unsigned EARSHOT_SYNC_FILE_RANGE_WRITE = 2;
+static const int EARSHOT_O_PATH = __O_PATH;
+static const long EARSHOT_UTIME_OMIT = (1L << 30) - 2;
+
+static inline long earshot_dirent_name_offset(void) { return offsetof(struct dirent, d_name); }
