@@ -9,6 +9,7 @@ func routes(gateway: Gateway, feed: EventFeed, access: Access, options: APIOptio
     InvitationResource(gateway: gateway).endpoints,
     SessionResource(gateway: gateway).endpoints,
     MessageResource(gateway: gateway).endpoints,
+    TransferResource(gateway: gateway, access: access, options: options).endpoints,
     StreamResource(gateway: gateway).endpoints,
     [Endpoint(.get, "/events", feed.respond)],
   ].flatMap { $0 }

@@ -16,6 +16,7 @@ package final class Gateway {
   package let sessions: Sessions
   package let invitations: Invitations
   package let messages: Messages
+  package let transfers: Transfers
   package let streams: Streams
 
   private let database: Database
@@ -55,6 +56,14 @@ package final class Gateway {
       emit: emit)
     messages = Messages(
       me: identity.id, sessions: sessions, links: links, database: database, emit: emit)
+    do {
+      transfers = try Transfers(
+        options, database: database, links: links, peers: peers, sessions: sessions, emit: emit)
+      try await transfers.restore()
+    } catch {
+      throw Failure(
+        "transfers_unusable", "Cannot take up the transfers in \(options.dataFolder). \(error)")
+    }
     streams = Streams(sessions: sessions, links: links, emit: emit)
     memberFinder = MemberFinder(sessions: sessions, peers: peers, links: links)
     autoInviter =
@@ -81,9 +90,10 @@ package final class Gateway {
     }
   }
 
-  package func diagnostics() -> Diagnostics {
-    Diagnostics(
-      checks: visibility.checks + invitations.checks + peers.checks,
+  package func diagnostics() async -> Diagnostics {
+    let disks = await transfers.diagnose()
+    return Diagnostics(
+      checks: visibility.checks + invitations.checks + peers.checks + disks,
       interfaces: visibility.interfaces)
   }
 }

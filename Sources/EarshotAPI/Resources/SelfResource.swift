@@ -10,7 +10,7 @@ struct SelfResource {
     [
       Endpoint(.get, "/self") { _ in try .json(gateway.settings.current) },
       Endpoint(.patch, "/self") { try await .json(gateway.settings.change($0.json())) },
-      Endpoint(.get, "/diagnostics") { _ in try .json(gateway.diagnostics()) },
+      Endpoint(.get, "/diagnostics") { _ in try await .json(gateway.diagnostics()) },
     ]
   }
 }

@@ -18,7 +18,7 @@ final class Monitoring: Middleware {
   nonisolated var endpoints: [Endpoint] {
     [
       Endpoint(.get, "/healthz") { _ in .text("ok\n") },
-      Endpoint(.get, "/metrics") { _ in try self.measure().response },
+      Endpoint(.get, "/metrics") { _ in try await self.measure().response },
     ]
   }
 
@@ -28,7 +28,7 @@ final class Monitoring: Middleware {
     return response
   }
 
-  private func measure() throws -> Metrics {
+  private func measure() async throws -> Metrics {
     let all = PageRequest(limit: .max)
     let peers = try gateway.peers.list(all).items
     var metrics = Metrics()
@@ -46,7 +46,7 @@ final class Monitoring: Middleware {
       try gateway.invitations.list(all, state: .pending).items.count)
     metrics.gauge(
       "earshot_diagnostic_checks", "Findings of the diagnostics.", by: "status",
-      tally(gateway.diagnostics().checks.map(\.status)))
+      tally(await gateway.diagnostics().checks.map(\.status)))
     metrics.gauge("earshot_feed_readers", "Readers of the event feed.", feed.readerCount)
     metrics.counter(
       "earshot_events_total", "Events, such as messages sent and received.", by: "name",

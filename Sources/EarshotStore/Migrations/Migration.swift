@@ -1,7 +1,8 @@
 /// One step of the schema. A released one never changes: a later one alters what it made.
 struct Migration {
   static let all: [Migration] = [
-    .sessionsAndMessages
+    .sessionsAndMessages,
+    .transfers,
   ]
 
   let name: String

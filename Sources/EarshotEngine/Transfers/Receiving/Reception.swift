@@ -1,0 +1,150 @@
+import EarshotIO
+import EarshotLinks
+import EarshotModels
+import EarshotProtocol
+import EarshotStore
+import Glibc
+
+/// Takes the links that senders open, sees each transfer land, and clears up after those that do not.
+@Network
+final class Reception {
+  /// More than a sender runs, since a transfer that it has stopped may still be syncing here.
+  private static let mostPerPeer = SendQueue.mostPerPeer + 2
+  private static let mostInAll = 24
+
+  private let book: TransferBook
+  private let downloads: DownloadsFolder
+  private let cleaner: Worker
+  /// The peer of each link that is in use. A sender that is turned away tries again.
+  private var linkedPeers: [PeerID] = []
+
+  init(book: TransferBook, downloads: DownloadsFolder, cleaner: Worker) {
+    self.book = book
+    self.downloads = downloads
+    self.cleaner = cleaner
+  }
+
+  /// Takes up what an earlier run left. Call it once the book holds the unsettled transfers.
+  func recover() async throws(Problem) {
+    for staging in try await book.database.read({ try StagingRecord.all(in: $0) }) {
+      guard let transfer = book[staging.id] else {
+        Task { await removeStaging(of: staging.id) }
+        continue
+      }
+      transfer.progress.withLock { $0 = staging.checkpoint.position.bytes }
+      guard staging.landing != nil else { continue }
+      transfer.isLanding = true
+      transfer.startWork { [self] in
+        await conclude(transfer, staging) { try await $0.resumeLanding() }
+      }
+    }
+  }
+
+  func accept(_ link: Link) {
+    let peer = link.peer
+    guard linkedPeers.count < Self.mostInAll,
+      linkedPeers.count(where: { $0 == peer }) < Self.mostPerPeer
+    else { return link.close() }
+    linkedPeers.append(peer)
+    func dismiss() {
+      link.close()
+      if let index = linkedPeers.firstIndex(of: peer) { linkedPeers.remove(at: index) }
+    }
+    let content = ContentLink(link)
+    Task {
+      // Whatever keeps the request from arriving, its sender finds the link closed and tries again.
+      let request = try? await withTimeout(.seconds(10)) { @Network in
+        try await content.receive(ContentRequest.self)
+      }
+      guard let transfer = request.flatMap({ book[$0.id] }), transfer.peer == peer,
+        transfer.isReadyToReceive
+      else { return dismiss() }
+      transfer.startWork { [self] in
+        if transfer.isReadyToReceive, !Task.isCancelled { await receive(transfer, over: content) }
+        dismiss()
+      }
+    }
+  }
+
+  /// Call it for a transfer that will never land.
+  func discard(_ transfer: LiveTransfer) {
+    transfer.startWork { [self] in await removeStaging(of: transfer.id) }
+  }
+
+  private func receive(_ transfer: LiveTransfer, over link: ContentLink) async {
+    let id = transfer.id
+    let staging: StagingRecord
+    do {
+      staging =
+        try await book.database.read { try StagingRecord.find(id, in: $0) }
+        ?? StagingRecord(id: id, downloads: downloads.path)
+    } catch {
+      return book.fail(transfer, .receiving(error))
+    }
+    book.change(transfer) { $0.isRunning = !$0.isSettled }
+    await conclude(transfer, staging) { receiver in
+      try await receiver.receive(over: link)
+      let senderFolder = try await downloads.folder(for: transfer.peer)
+      guard !transfer.record.isSettled, book[id] != nil else { return nil }
+      transfer.isLanding = true
+      return try await receiver.land(in: senderFolder)
+    }
+  }
+
+  /// Runs `work`, and records how it ended: landed, failed, or to be taken up again.
+  private func conclude(
+    _ transfer: LiveTransfer, _ staging: StagingRecord,
+    _ work: (ContentReceiver) async throws -> Landing?
+  ) async {
+    let receiver = ContentReceiver(
+      staging, summary: transfer.record.summary, database: book.database, digest: transfer.digest,
+      progress: transfer.progress)
+    do {
+      if let landing = try await work(receiver) {
+        return await complete(transfer, at: landing, in: staging.downloads)
+      }
+    } catch {
+      if transfer.isLanding || !error.isInterruption {
+        book.change(transfer) { $0.settle(.failed(.receiving(error))) }
+      }
+    }
+    transfer.isLanding = false
+    if !transfer.record.isSettled { book.change(transfer) { $0.isRunning = false } }
+  }
+
+  private func complete(_ transfer: LiveTransfer, at landing: Landing, in folder: String) async {
+    let id = transfer.id
+    do {
+      try await book.commit([transfer], alongside: { try StagingRecord.delete(id, in: $0) }) {
+        $0.summary.size = landing.size
+        $0.path = (folder == "/" ? "" : folder) + "/" + landing.path.text
+        $0.settle(.completed(landing.digest))
+      }
+    } catch {
+      Log.error("Cannot save that the transfer \(id) has landed: \(error)")
+    }
+  }
+
+  private func removeStaging(of id: TransferID) async {
+    do {
+      let staging = try await book.database.read { try StagingRecord.find(id, in: $0) }
+      guard let staging else { return }
+      try await cleaner.run { () throws(SystemError) in
+        do throws(SystemError) {
+          try Folder(path: staging.downloads).remove(staging.folderName)
+        } catch {
+          guard error.code == ENOENT || error.code == ENOTDIR else { throw error }
+        }
+      }
+      try await book.database.write { try StagingRecord.delete(id, in: $0) }
+    } catch {
+      Log.warning("What arrived of the transfer \(id) stays until the next start: \(error)")
+    }
+  }
+}
+
+extension LiveTransfer {
+  fileprivate var isReadyToReceive: Bool {
+    record.direction == .incoming && record.standing.isActive && !isLanding
+  }
+}

@@ -1,0 +1,114 @@
+import EarshotIO
+import EarshotModels
+import EarshotProtocol
+import Glibc
+
+/// Lists what lies at a path into the spool. What is sent is that list, in those versions.
+struct PathScan {
+  private let path: SendablePath
+  private var list: RecordWriter
+  private var summary: TransferSummary
+  private var entries = 0
+
+  /// Returns once the list is synced. `isCancelled` is asked now and then.
+  static func run(
+    _ path: SendablePath, as source: Source, spool: Folder, isCancelled: () -> Bool
+  ) throws -> Parcel {
+    let top: any DiskItem
+    do {
+      top = try open(path.resolved)
+    } catch let error as SystemError {
+      throw Problem(reading: path.resolved, error)
+    }
+    var scan = PathScan(
+      path: path, list: RecordWriter(try spool.makeFile(source.listName)),
+      summary: TransferSummary(
+        name: path.name, kind: top is Folder ? .folder : .file, size: 0, files: 0))
+    if let folder = top as? Folder {
+      try scan.walk(folder, isCancelled: isCancelled)
+    } else {
+      try scan.add(top.status(), at: .top)
+    }
+    try scan.list.flush()
+    try scan.list.file.sync()
+    try spool.sync()
+    return Parcel(source: source, summary: scan.summary)
+  }
+
+  /// Opens a resolved path, and fails if a symlink has been put anywhere along it since.
+  static func open(_ resolved: String) throws -> any DiskItem {
+    let names = resolved.utf8.split(separator: FileName.separator).compactMap { FileName($0) }
+    guard let name = names.last else { return try Folder(path: "/") }
+    let parent = try Folder(path: "/").passing(through: names.dropLast())
+    switch try parent.status(of: name)?.kind {
+    case .file: return try parent.file(name)
+    case .folder: return try parent.folder(name)
+    case nil: throw SystemError("open a file", code: ENOENT)
+    case .symlink, .special:
+      throw Problem.invalid(
+        "not_a_file",
+        "\(name.text.quoted) is neither a file nor a folder. Send a pipe or device as a stream.")
+    }
+  }
+
+  /// A folder is listed after its contents, so that its date is set when nothing changes it again.
+  private mutating func walk(_ top: Folder, isCancelled: () -> Bool) throws {
+    var walk = try TreeWalk(top)
+    while let step = try walk.next() {
+      guard !isCancelled() else { throw CancellationError() }
+      switch step {
+      case .left(let folder, let path):
+        try add(folder.status(), at: path)
+      case .found(let item):
+        if let reason = try take(item, of: &walk) {
+          summary.skipped.add(item.path, because: reason)
+        }
+      }
+    }
+  }
+
+  /// Returns why the item is left out, if it is.
+  private mutating func take(
+    _ item: TreeWalk.Item, of walk: inout TreeWalk
+  ) throws -> SkippedList.Reason? {
+    guard item.path.names.count <= RelativePath.deepest else { return .tooDeep }
+    let status: FileStatus
+    do {
+      guard let found = try item.parent.status(of: item.name) else { return nil }
+      status = found
+      guard status.identity != path.dataFolder else { return .dataFolder }
+      if status.kind == .folder { try walk.enter(item) }
+    } catch {
+      guard !error.isInterruption else { throw error }
+      return .unreadable
+    }
+    switch status.kind {
+    case .symlink: return .symlink
+    case .special: return .special
+    case .folder: return nil
+    case .file:
+      guard item.parent.mayRead(item.name) else { return .unreadable }
+      try add(status, at: item.path)
+      return nil
+    }
+  }
+
+  private mutating func add(_ status: FileStatus, at path: RelativePath) throws {
+    entries += 1
+    guard entries <= ContentEntry.mostInTransfer else { throw Problem.tooManyEntries }
+    let entry = SourceEntry(status, at: path)
+    let size = summary.size ?? 0
+    guard entry.size <= WireReader.largestCount - size else {
+      throw Problem.tooLarge("too_large", "That is more than any disk holds. Send less at once.")
+    }
+    try list.append(entry)
+    summary.size = size + entry.size
+    if status.kind == .file { summary.files += 1 }
+  }
+}
+
+extension Problem {
+  static let tooManyEntries = tooLarge(
+    "too_many_entries",
+    "A folder may hold \(Limits.folderEntries) entries, and this one has more. Send it in parts.")
+}

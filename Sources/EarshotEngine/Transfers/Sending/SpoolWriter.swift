@@ -1,0 +1,170 @@
+import EarshotIO
+import EarshotModels
+import EarshotProtocol
+
+/// Copies one request's upload into the spool, on a thread of its own.
+actor SpoolWriter {
+  /// One file or folder at the top of the upload.
+  private struct Draft {
+    var parcel: Parcel
+    var entries = 0
+    var listLength: Int64 = 0
+
+    var size: Int64 { parcel.summary.size ?? 0 }
+  }
+
+  /// The draft that is being written.
+  private struct Current {
+    let index: Int
+    let data: File
+    var list: RecordWriter?
+    /// The file that is being written, which is listed once its size is known.
+    var file: (path: RelativePath, start: Int64)?
+  }
+
+  /// Each becomes a transfer for each recipient.
+  private static let mostDrafts = 1000
+  private static let writeBackBytes = 4 << 20
+
+  private let worker = Worker(named: "spool")
+  nonisolated var unownedExecutor: UnownedSerialExecutor { worker.asUnownedSerialExecutor() }
+
+  private let spool: Folder
+  private var upload: FingerprintedUpload?
+  private var allowance: DiskAllowance
+  private var drafts: [Draft] = []
+  private var folders: [FileName: Int] = [:]
+  private var current: Current?
+  private var unsynced = UnsyncedItems()
+  private var bytesSinceWriteBack = 0
+  let growth = GrowingFile()
+
+  init(_ upload: any Upload, into spool: Folder, fingerprinting: Bool) {
+    self.upload = FingerprintedUpload(upload, isWanted: fingerprinting)
+    self.spool = spool
+    allowance = DiskAllowance(on: spool)
+  }
+
+  var fingerprint: [UInt8] { upload?.fingerprint() ?? [] }
+
+  /// Reads the upload to its end, and keeps nothing but its fingerprint.
+  func discardRest() async throws { while try await nextPiece() != nil {} }
+
+  func checkRoom(for length: Int64) throws { try allowance.check(length) }
+
+  /// Starts an upload that is one file, and whose pieces are only bytes.
+  func begin(_ name: FileName) throws -> Source {
+    try begin(RelativePath([name]), .file)
+    return drafts[0].parcel.source
+  }
+
+  /// Returns false at the upload's end.
+  func copyPiece() async throws -> Bool {
+    switch try await nextPiece() {
+    case .entry(let path, let kind): try begin(path, kind)
+    case .bytes(let bytes): try bytes.withUnsafeBytes(append)
+    case nil: return false
+    }
+    return true
+  }
+
+  /// Returns once all of the upload is synced.
+  func copyRest() async throws -> [Parcel] {
+    while try await copyPiece() {
+      guard !growth.isAbandoned else { throw CancellationError() }
+    }
+    try closeDraft()
+    unsynced.add(spool)
+    try unsynced.sync()
+    return drafts.map(\.parcel)
+  }
+
+  /// For an upload that no transfer was made of.
+  func removeFiles() {
+    Spool.remove(
+      drafts.flatMap { [$0.parcel.source.listName, $0.parcel.source.dataName] }, from: spool)
+  }
+
+  private func nextPiece() async throws -> UploadPiece? {
+    // Taken out, so that its buffer has one owner and is filled again without a copy.
+    var upload = self.upload.take()
+    defer { self.upload = upload }
+    return try await upload?.next()
+  }
+
+  private func begin(_ path: RelativePath, _ kind: Transfer.Kind) throws {
+    guard let name = path.names.first else { return }
+    let inner = RelativePath(path.names.dropFirst())
+    try listFile()
+    guard kind == .folder || !inner.names.isEmpty else { return try addDraft(name, .file) }
+    if let index = folders[name] {
+      if index != current?.index { try reopenDraft(index) }
+    } else {
+      folders[name] = drafts.count
+      try addDraft(name, .folder)
+    }
+    guard let index = current?.index else { return }
+    drafts[index].entries += 1
+    guard drafts[index].entries <= Limits.folderEntries else { throw Problem.tooManyEntries }
+    if kind == .file {
+      drafts[index].parcel.summary.files += 1
+      current?.file = (inner, drafts[index].size)
+    } else {
+      try current?.list?.append(SourceEntry(uploaded: .folder, at: inner))
+    }
+  }
+
+  private func append(_ bytes: UnsafeRawBufferPointer) throws {
+    guard let current else { return }
+    let offset = drafts[current.index].size
+    try allowance.spend(Int64(bytes.count))
+    try current.data.write(bytes, at: offset)
+    drafts[current.index].parcel.summary.size = offset + Int64(bytes.count)
+    growth.grow(to: drafts[current.index].size)
+    bytesSinceWriteBack += bytes.count
+    if bytesSinceWriteBack >= Self.writeBackBytes {
+      current.data.startWriteBack()
+      bytesSinceWriteBack = 0
+    }
+  }
+
+  private func addDraft(_ name: FileName, _ kind: Transfer.Kind) throws {
+    guard drafts.count < Self.mostDrafts else {
+      throw Problem.tooLarge(
+        "too_many_files",
+        "One request takes \(Self.mostDrafts) separate files or folders. Put them in one folder.")
+    }
+    try closeDraft()
+    let source = Source()
+    let summary = TransferSummary(name: name, kind: kind, size: 0, files: kind == .file ? 1 : 0)
+    drafts.append(Draft(parcel: Parcel(source: source, summary: summary)))
+    current = Current(
+      index: drafts.count - 1, data: try spool.makeFile(source.dataName),
+      list: kind == .folder ? RecordWriter(try spool.makeFile(source.listName)) : nil)
+  }
+
+  private func reopenDraft(_ index: Int) throws {
+    try closeDraft()
+    let source = drafts[index].parcel.source
+    current = Current(
+      index: index, data: try spool.file(source.dataName, writable: true),
+      list: RecordWriter(
+        try spool.file(source.listName, writable: true), length: drafts[index].listLength))
+  }
+
+  private func listFile() throws {
+    guard let index = current?.index, let (path, start) = current?.file.take() else { return }
+    let size = drafts[index].size - start
+    try current?.list?.append(SourceEntry(uploaded: .file, at: path, start: start, size: size))
+  }
+
+  private func closeDraft() throws {
+    try listFile()
+    guard let closing = current.take() else { return }
+    unsynced.add(closing.data)
+    guard var list = closing.list else { return }
+    try list.flush()
+    drafts[closing.index].listLength = list.length
+    unsynced.add(list.file)
+  }
+}
