@@ -22,23 +22,28 @@ final class StreamWriter {
   }
 
   /// Returns once the stream has settled. `source` is asked for more only while there is room.
-  func write(from source: () async throws -> [UInt8]?) async -> ByteStream {
+  func write(from source: @escaping Streams.Source) async -> ByteStream {
     let delivery = Task { await deliver() }
-    defer { delivery.cancel() }
+    let intake = Task { await take(from: source) }
+    await live.wait { false }
+    live.end(.failed, .writerLeft)
+    delivery.cancel()
+    intake.cancel()
+    await intake.value
+    return live.stream
+  }
+
+  private func take(from source: Streams.Source) async {
     do {
       while !live.isSettled, let bytes = try await source() {
         append(bytes)
         await live.wait { bufferedBytes < StreamData.window && chunks.count < Self.chunkLimit }
-        try Task.checkCancellation()
       }
       chunks.append([])
       live.wake()
-      await live.wait { false }
     } catch {
-      Log.debug("A stream's source broke off: \(error)")
+      live.end(.failed, .writerLeft)
     }
-    live.end(.failed, .writerLeft)
-    return live.stream
   }
 
   private func append(_ bytes: [UInt8]) {

@@ -7,6 +7,9 @@ import FoundationEssentials
 /// Live byte streams in both directions. Nothing of them is stored.
 @Network
 package final class Streams {
+  /// Gives the next bytes, or nil at the end. It must give up when its task is cancelled.
+  package typealias Source = @Sendable () async throws -> [UInt8]?
+
   /// In each direction. Every stream has a thread and a window of memory.
   private static let limitPerPeer = 32
 
@@ -32,7 +35,7 @@ package final class Streams {
   /// Sends what `source` gives, until it gives nil. Returns once the reader has had it all.
   package func send(
     named name: String, in session: String, to names: [String]?,
-    from source: @Sendable () async throws -> [UInt8]?
+    from source: @escaping Source
   ) async throws(Problem) -> ByteStream {
     let id = try sessions.record(session).id
     guard StreamOffer.nameBytes.contains(name.utf8.count) else {
