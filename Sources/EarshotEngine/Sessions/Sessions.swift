@@ -157,7 +157,7 @@ package final class Sessions {
     let result = change(&book)
     var grown: Set<SessionID> = []
     while let effect = book.effects.popFirst() {
-      if case .grew(let id, _) = effect { grown.insert(id) }
+      if case .grew(let id) = effect { grown.insert(id) }
       carryOut(effect)
     }
     for id in grown { database.save("a session", saving(id)) }

@@ -56,6 +56,12 @@ package struct Roster: Sendable {
     stays.filter { $0.peer == peer && $0.isCurrent }
   }
 
+  /// If the entry at `position` is a departure: the position of the admission that it ends.
+  func admissionEnded(byEntryAt position: Int) -> Int? {
+    guard case .departure(let departure) = entries[position] else { return nil }
+    return entryIndex[EntryKey(join: departure.join, isDeparture: false)]
+  }
+
   /// Adds the entries that are new and hold up. Returns where `entries` now has each of `offered`.
   @discardableResult
   package mutating func merge(_ offered: [RosterEntry]) -> [Int] {

@@ -9,8 +9,8 @@ package struct SessionBook: Sendable {
     case send(RosterUpdate, to: PeerID)
     /// This gateway is in the session: for the first time, or again.
     case opened(SessionID, name: DisplayName?)
-    /// Entries to store.
-    case grew(SessionID, by: [RosterEntry])
+    /// The roster has new entries to store.
+    case grew(SessionID)
     case membersChanged(SessionID, joined: [PeerID], left: [PeerID])
     /// It is over for this gateway. `others` were in it until now.
     case ended(SessionID, by: PeerID, Session.EndReason, others: [PeerID])
@@ -130,7 +130,6 @@ package struct SessionBook: Sendable {
     guard isKnown || holdsOwnAdmission(update) else { return }
     var roster = rosters[session] ?? Roster(session: session, kind: update.kind, crypto: crypto)
     let positions = roster.merge(update.entries)
-    guard roster.stays.contains(where: { $0.peer == peer }) else { return }
     told[peer]?[session, default: []].formUnion(positions)
 
     if !open.contains(session), roster.members.contains(me), roster.ending == nil {
@@ -157,10 +156,15 @@ package struct SessionBook: Sendable {
   /// Takes a grown roster as the session's, and passes the news on.
   private mutating func adopt(_ roster: Roster, formerOthers: [PeerID]) {
     let session = roster.session
-    let news = Array(roster.entries.dropFirst(rosters[session]?.entries.count ?? 0))
+    let wasKnown = rosters[session] != nil
+    let news = roster.entries.dropFirst(rosters[session]?.entries.count ?? 0)
     rosters[session] = roster
     guard !news.isEmpty else { return }
-    effects.append(.grew(session, by: news))
+    effects.append(.grew(session))
+    // One who joins again may have erased all that it was told during an earlier stay.
+    for case .admission(let admission) in news where wasKnown {
+      told[crypto.peerID(of: admission.key)]?[session] = nil
+    }
     guard open.contains(session) else { return }
     let others = others(in: session)
     for peer in others { tell(peer, of: roster) }
@@ -180,13 +184,14 @@ package struct SessionBook: Sendable {
     }
   }
 
-  /// Sends what `peer` has not had over this link. One who has left learns of no later admissions.
+  /// Sends what `peer` has not had over this link. One who is no member learns only which of the
+  /// stays that it knows have ended.
   private mutating func tell(_ peer: PeerID, of roster: Roster) {
     guard let known = told[peer].map({ $0[roster.session] ?? [] }) else { return }
     let isMember = roster.members.contains(peer)
     let fresh = roster.entries.indices.filter { position in
-      if case .admission = roster.entries[position], !isMember { return false }
-      return !known.contains(position)
+      guard !known.contains(position) else { return false }
+      return isMember || roster.admissionEnded(byEntryAt: position).map(known.contains) == true
     }
     guard !fresh.isEmpty else { return }
     told[peer]?[roster.session] = known.union(fresh)
