@@ -20,7 +20,8 @@ struct Credentials {
     do {
       identity = try Identity(pem: pem)
       linkConfiguration = try LinkConfiguration(
-        identity: identity, authority: authority, service: options.service)
+        identity: identity, authority: authority, service: options.service,
+        isRelayOnly: options.isRelayOnly)
     } catch {
       let advice =
         options.identityFile == nil

@@ -21,6 +21,8 @@ package struct GatewayOptions: Sendable {
   package var accept: AcceptPolicy?
   package var autoInvite = false
   package var relay: String?
+  /// Peers are found and reached through the relay alone: no peer port and no multicast.
+  package var isRelayOnly = false
   package var identityFile: String?
   package var caFile: String?
   /// The command that calls `runDiscoveryChild`.

@@ -38,6 +38,9 @@ extension Failure {
     "not_advertising",
     "The invited gateway is hidden, and strangers cannot reach it. Ask its owner to make it visible."
   )
+  static let relayOnly = Failure(
+    "relay_only",
+    "This gateway dials no addresses. Start it without --relay-only, or use the relay.")
   static let busy = Failure(
     "peer_busy", "The other gateway has too many connections. Try again in a moment.")
 

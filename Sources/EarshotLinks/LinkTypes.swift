@@ -7,13 +7,16 @@ package struct LinkConfiguration: Sendable {
   let tls: TLSContext
   let authority: Authority?
   let service: ServiceType
+  let isRelayOnly: Bool
 
-  package init(identity: Identity, authority: Authority?, service: ServiceType) throws(OpenSSLError)
-  {
+  package init(
+    identity: Identity, authority: Authority?, service: ServiceType, isRelayOnly: Bool = false
+  ) throws(OpenSSLError) {
     self.identity = identity
     tls = try TLSContext(identity: identity)
     self.authority = authority
     self.service = service
+    self.isRelayOnly = isRelayOnly
   }
 }
 

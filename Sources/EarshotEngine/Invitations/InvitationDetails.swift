@@ -58,3 +58,17 @@ extension Failure {
   static let notAdmissible = Failure(
     "session_ended", "The inviter has left the group, or the group is full. Ask another member.")
 }
+
+extension AbandonedExchanges {
+  var checks: [Diagnostics.Check] {
+    guard total >= Self.limit else { return [] }
+    let isBarring = areTooMany(at: .now)
+    return [
+      Diagnostics.Check(
+        topic: .invitations, status: isBarring ? .error : .warning, code: "abandoned_exchanges",
+        summary: "\(total) invitations were dropped before their code was shown."
+          + (isBarring ? " Strangers cannot invite this gateway for a minute." : ""),
+        advice: "Someone may be searching for a matching code. Compare codes with care.")
+    ]
+  }
+}

@@ -4,7 +4,7 @@ import EarshotModels
 import EarshotProtocol
 import FoundationEssentials
 
-/// Invitations in both directions. `InvitationBook` decides; this applies policy and shows the result.
+/// Invitations in both directions. `InvitationBook` decides; this sends and shows what it has decided.
 @Network
 package final class Invitations {
   private static let outgoingLimit = 1000
@@ -14,6 +14,7 @@ package final class Invitations {
   private let sessions: Sessions
   private let links: Links
   private let emit: (Event) -> Void
+  private let policy: InvitationPolicy
   private let alarm = Alarm()
   private let settled = Waiters<InvitationID>()
   private var book: InvitationBook
@@ -31,11 +32,16 @@ package final class Invitations {
     self.sessions = sessions
     self.links = links
     self.emit = emit
+    policy = InvitationPolicy(settings: settings, peers: peers, sessions: sessions)
     book = InvitationBook(crypto: identity, random: randomBytes)
 
     links.onEvent { [unowned self] in handle($1, of: $0) }
     links.on(InvitationFrame.self) { [unowned self] peer, frame in
-      decide { $0.receive(frame, from: peer, standing: { standing(of: peer, $0) }, now: .now) }
+      let isInvitedBack = book.pending.values.contains {
+        $0.peer == peer && $0.direction == .outgoing
+      }
+      let standing = { self.policy.standing(of: peer, offering: $0, isInvitedBack: isInvitedBack) }
+      decide { $0.receive(frame, from: peer, standing: standing, now: .now) }
     }
     sessions.acceptedOffer = { [unowned self] in book.acceptedOffer(into: $0) }
     sessions.onJoin { [unowned self] id, kind, joined in
@@ -63,13 +69,7 @@ package final class Invitations {
         "too_many_invitations", "Too many invitations are pending. Cancel some, or wait.")
     }
     let id = InvitationID.random()
-    let roster =
-      if let group = request.session {
-        try roster(ofGroup: group, inviting: peer)
-      } else {
-        sessions.book.found(.pair, as: settings.current.name)
-      }
-    let offer = try offer(of: roster, for: request)
+    let (offer, roster) = try policy.offer(for: request, to: peer, beside: book.pending.values)
     var invitation = Invitation(
       id: id, direction: .outgoing, peer: peer, offer: offer, timeout: timeout)
     if offer.kind == .pair, let pair = sessions.book.pair(with: peer) {
@@ -139,17 +139,7 @@ package final class Invitations {
 
   // MARK: For the rest of the engine
 
-  var checks: [Diagnostics.Check] {
-    guard book.abandoned.total >= AbandonedExchanges.limit else { return [] }
-    let isBarring = book.abandoned.areTooMany(at: .now)
-    return [
-      Diagnostics.Check(
-        topic: .invitations, status: isBarring ? .error : .warning, code: "abandoned_exchanges",
-        summary: "\(book.abandoned.total) invitations were dropped before their code was shown."
-          + (isBarring ? " Strangers cannot invite this gateway for a minute." : ""),
-        advice: "Someone may be searching for a matching code. Compare codes with care.")
-    ]
-  }
+  var checks: [Diagnostics.Check] { book.abandoned.checks }
 
   func isNegotiatingPair(with peer: PeerID) -> Bool {
     book.pending.values.contains { $0.peer == peer && $0.offer.kind == .pair }
@@ -171,78 +161,13 @@ package final class Invitations {
     return negotiation
   }
 
-  private func roster(ofGroup text: String, inviting peer: PeerID) throws(Problem) -> Roster {
-    let record = try sessions.openRecord(text)
-    guard record.kind == .group, let roster = sessions.book.rosters[record.id] else {
-      throw .conflict("not_a_group", "A pair never grows. Make a group, and invite into that.")
-    }
-    guard !roster.members.contains(peer) else {
-      throw .conflict("already_member", "That peer is in the group already.")
-    }
-    let invited = book.pending.values.filter { $0.offer.session == record.id }.map(\.peer)
-    guard Set(roster.members + invited + [peer]).count <= Limits.groupMembers else {
-      throw .conflict(
-        "group_full", "A group holds \(Limits.groupMembers) members, counting pending invitations.")
-    }
-    guard roster.hasRoomForAdmission else {
-      throw .conflict("group_full", "The group has been joined too many times. Make a new one.")
-    }
-    return roster
-  }
-
-  private func offer(of roster: Roster, for request: NewInvitation) throws(Problem) -> Offer {
-    let me = settings.current
-    guard let stay = roster.currentStays(of: me.id).first else {
-      throw .conflict("session_ended", "This gateway is no longer in the group.")
-    }
-    var offer = Offer(session: roster.session, kind: roster.kind, sponsor: stay.join)
-    offer.context = request.context
-    offer.contextData = request.contextData.map(Array.init)
-    guard offer.contextSize <= Limits.invitationContextBytes else {
-      throw .tooLarge(
-        "context_too_large",
-        "The context takes \(offer.contextSize) bytes, and the limit is \(Limits.invitationContextBytes)."
-      )
-    }
-    if roster.kind == .group {
-      offer.sessionName = try sessions.record(roster.session.rawValue).name
-      offer.members = roster.members.map {
-        .init(id: $0, name: $0 == me.id ? me.name : peers.name(of: $0))
-      }
-    }
-    return offer
-  }
-
-  // MARK: Policy
-
-  private func standing(of peer: PeerID, _ offer: Offer) -> InvitationBook.Standing {
-    if peers.isBlocked(peer) { return .refused(.declined) }
-    let isIn =
-      offer.kind == .pair
-      ? sessions.book.pair(with: peer) != nil : sessions.book.open.contains(offer.session)
-    if isIn { return .alreadyIn }
-    let isTrusted = peers.record(of: peer)?.isTrusted == true
-    let isInvitedBack = history.all.contains {
-      $0.state == .pending && $0.direction == .outgoing && $0.peer == peer
-    }
-    let isKnown = isTrusted || isInvitedBack || !sessions.book.sessions(with: peer).isEmpty
-    if !settings.current.advertising, !isKnown { return .refused(.failed(.notAdvertising)) }
-    if isAcceptedUnasked(peer) { return .welcome }
-    let isCrossing = isInvitedBack && offer.kind == .pair
-    return settings.current.accept == .trusted && !isCrossing ? .refused(.declined) : .stranger
-  }
-
-  private func isAcceptedUnasked(_ peer: PeerID) -> Bool {
-    settings.current.accept == .all || peers.record(of: peer)?.isTrusted == true
-  }
+  // MARK: Carrying out
 
   private func consent(to negotiation: Negotiation) {
     guard book.pending[negotiation.id]?.isAnswered == false else { return }
     let admission = sessions.book.apply(to: negotiation.offer, as: settings.current.name)
     decide { $0.accept(negotiation.id, with: admission, now: .now) }
   }
-
-  // MARK: Carrying out
 
   private func handle(_ event: LinkEvent, of peer: PeerID) {
     switch event {
@@ -292,7 +217,7 @@ package final class Invitations {
       invitation.code = negotiation.code
       history.record(invitation)
       emit(.invitationReceived(invitation))
-      if isAcceptedUnasked(negotiation.peer) { consent(to: negotiation) }
+      if policy.acceptsUnasked(negotiation.peer) { consent(to: negotiation) }
     case .gotCode(let negotiation):
       update(negotiation.id) { $0.code = negotiation.code }
     case .crossed(let negotiation):

@@ -14,6 +14,7 @@ final class Visibility {
   private let discovery: Discovery
   private let relay: RelayConnection
   private let isConfined: Bool
+  private let isRelayOnly: Bool
 
   init(
     _ options: GatewayOptions, identity: Identity, watcher: InterfaceWatcher, settings: Settings,
@@ -23,7 +24,9 @@ final class Visibility {
     self.peers = peers
     self.links = links
     self.watcher = watcher
-    isConfined = !options.interfaces.isEmpty
+    isRelayOnly = options.isRelayOnly
+    isConfined = !options.interfaces.isEmpty && !isRelayOnly
+    if isRelayOnly { links.port.confine(to: []) }
     relay = RelayConnection(identity: identity, settings: settings, peers: peers, links: links)
     discovery = Discovery(
       id: identity.id, service: options.service, interfaceNames: options.interfaces,
@@ -45,7 +48,9 @@ final class Visibility {
     }
   }
 
-  var checks: [Diagnostics.Check] { discovery.checks + [portCheck] + relay.checks }
+  var checks: [Diagnostics.Check] {
+    (isRelayOnly ? [] : discovery.checks + [portCheck]) + relay.checks
+  }
 
   func start() {
     settings.onChange { [unowned self] in announce() }
@@ -68,8 +73,9 @@ final class Visibility {
   private func announce() {
     let me = settings.current
     let port = links.port.number
-    links.profile = Profile(me)
+    links.describeSelf(as: Profile(me))
     peers.isBrowsing = me.browsing
+    guard !isRelayOnly else { return relay.update(addresses: []) }
     discovery.update(
       advertising: me.advertising ? Advertisement(name: me.name, info: me.info, port: port) : nil,
       browsing: me.browsing)

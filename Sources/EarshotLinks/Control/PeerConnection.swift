@@ -20,7 +20,7 @@ final class PeerConnection {
     didSet { if isNeeded != oldValue { review() } }
   }
 
-  private let links: Links
+  private let table: LinkTable
   private let nextDial = Alarm()
   private let idle = Alarm()
   private var dial: Task<Void, Never>?
@@ -28,9 +28,9 @@ final class PeerConnection {
   private var hasNews = false
   private var generation: UInt64 = 0
 
-  init(peer: PeerID, links: Links) {
+  init(peer: PeerID, table: LinkTable) {
     self.peer = peer
-    self.links = links
+    self.table = table
   }
 
   /// Nothing is left of it that is worth remembering.
@@ -69,7 +69,7 @@ final class PeerConnection {
     profile = link.hello.profile
     dial?.cancel()
     link.start { [weak self] in self?.handle($0, on: link) }
-    links.connection(self, replaced: former, with: link)
+    table.connection(self, replaced: former, with: link)
     if link.link.route == .relay { waitBeforeDialling() }
     review()
   }
@@ -81,15 +81,15 @@ final class PeerConnection {
         if let profile = try frame.decoded(as: Profile.self) {
           self.profile = profile
           review()
-          links.notify(peer, .described)
+          table.notify(peer, .described)
         } else {
-          try links.deliver(frame, from: peer)
+          try table.deliver(frame, from: peer)
         }
       } catch {
         link.close(Failure(linkError: error))
       }
     case .measured:
-      links.notify(peer, .measured)
+      table.notify(peer, .measured)
     case .stalled:
       dial?.cancel()
       retryNow()
@@ -100,7 +100,7 @@ final class PeerConnection {
       profile = nil
       if .now - link.since > Self.provenAge { backoff.reset() }
       waitBeforeDialling()
-      links.connection(self, lost: link, because: cause)
+      table.connection(self, lost: link, because: cause)
       review()
     }
   }
@@ -124,7 +124,7 @@ final class PeerConnection {
     } else if dial == nil, !nextDial.isSet {
       dial = Task { await dialOnce() }
     }
-    if isSpent { links.forget(self) }
+    if isSpent { table.forget(self) }
   }
 
   private func waitBeforeDialling() {
@@ -134,15 +134,10 @@ final class PeerConnection {
 
   private func dialOnce() async {
     do {
-      let paths = await links.paths(to: peer, withRelay: current?.isStalled ?? true)
-      let (link, path) = try await links.dialler.race(paths, to: peer)
-      // From the hello on, the peer may come to rely on this link, so cancelling must not end it.
-      if !Task.isCancelled {
-        _ = try await Task { try await links.introduce(link, along: path) }.value
-      }
+      try await table.dial(peer, current?.isStalled ?? true)
     } catch {
       if current == nil, !Task.isCancelled {
-        links.notify(peer, .failed(Failure(linkError: error), isRefusal: error is Refusal))
+        table.notify(peer, .failed(Failure(linkError: error), isRefusal: error is Refusal))
       }
     }
     dial = nil
