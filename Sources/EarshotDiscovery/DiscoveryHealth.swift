@@ -10,7 +10,7 @@ struct DiscoveryHealth {
   var child: Supervisor.Condition
   var clone: Sighting?
 
-  var checks: [Check] { missingInterfaces + [reach, discovery, identity] }
+  var checks: [Check] { missingInterfaces + [reach, discovery] + omittedInfo + [identity] }
 
   private var missingInterfaces: [Check] {
     Set(orders.interfaceNames).subtracting(interfaces.map(\.name)).sorted().map { name in
@@ -74,6 +74,18 @@ struct DiscoveryHealth {
     return Check(
       topic: .discovery, status: isOn ? .ok : .warning, code: code, summary: summary,
       advice: isOn ? nil : "Unless that is what you want, change it in the settings.")
+  }
+
+  private var omittedInfo: [Check] {
+    guard let count = orders.publication?.claim.omittedPairs(for: orders.id), count > 0 else {
+      return []
+    }
+    return [
+      Check(
+        topic: .discovery, status: .warning, code: "info_incomplete",
+        summary: "\(count) of the info pairs do not fit in one packet, and are not advertised.",
+        advice: "Use at most 100 pairs.")
+    ]
   }
 
   private var identity: Check {

@@ -10,10 +10,23 @@ struct Claim: Hashable {
 
   private static let infoPrefix = "i."
 
+  /// What fits an Ethernet frame (RFC 6763, section 6.2). A larger record would not get out at all.
+  private static let sizeLimit = 1300
+
+  /// The record's strings, without the info pairs that do not fit.
   func strings(for id: PeerID) -> [[UInt8]] {
     let fixed = ["v=1", "id=\(id)", "name=\(name)", "run=\(run)"]
     let pairs = info.pairs.sorted(by: <).map { "\(Self.infoPrefix)\($0)=\($1)" }
-    return (fixed + pairs).map { Array($0.utf8) }
+    var size = 0
+    return (fixed + pairs).map { Array($0.utf8) }.prefix {
+      size += 1 + $0.count
+      return size <= Self.sizeLimit
+    }
+  }
+
+  /// How many info pairs the record leaves out. It takes over a hundred for any to be.
+  func omittedPairs(for id: PeerID) -> Int {
+    info.pairs.count - strings(for: id).count { $0.starts(with: Self.infoPrefix.utf8) }
   }
 }
 
