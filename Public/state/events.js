@@ -1,0 +1,95 @@
+// How the store follows the gateway: whole lists first, then one event at a time.
+
+import { isUnderWay } from "./queries.js";
+import { state, trim } from "./store.js";
+
+/**
+ * @typedef {object} Snapshot
+ * @property {Self} self
+ * @property {Peer[]} peers
+ * @property {Invitation[]} invitations
+ * @property {Session[]} sessions
+ * @property {Transfer[]} transfers
+ * @property {string | null} olderTransfersBefore
+ * @property {Stream[]} streams
+ */
+
+const kept = { peers: 5000, names: 10_000, transfers: 10_000, streams: 1000 };
+
+/** @type {Set<(event: GatewayEvent) => void>} */
+const eventListeners = new Set();
+/** @type {Set<() => void>} */
+const snapshotListeners = new Set();
+
+/** @param {(event: GatewayEvent) => void} listener called before the store takes the event */
+export const onEvent = (listener) => eventListeners.add(listener);
+
+/** @param {() => void} listener called after the lists were read afresh */
+export const onSnapshot = (listener) => snapshotListeners.add(listener);
+
+/** @param {Snapshot} snapshot */
+export function replaceAll(snapshot) {
+  state.self = snapshot.self;
+  state.peers = byId(snapshot.peers);
+  state.invitations = byId(snapshot.invitations);
+  state.sessions = byId(snapshot.sessions);
+  state.transfers = byId(snapshot.transfers);
+  state.olderTransfersBefore = snapshot.olderTransfersBefore;
+  state.streams = byId(snapshot.streams);
+  noteNames(snapshot.sessions.flatMap((session) => session.members));
+  noteNames(snapshot.peers);
+  for (const listener of snapshotListeners) listener();
+}
+
+/** @param {GatewayEvent} event */
+export function applyEvent(event) {
+  for (const listener of eventListeners) listener(event);
+  const { subject, change, data } = event;
+  switch (subject) {
+    case "self":
+      state.self = data;
+      break;
+    case "peer":
+      state.peers.set(data.id, data);
+      trim(state.peers, kept.peers, (peer) => !peer.found && !peer.trusted && !peer.blocked);
+      noteNames([data]);
+      break;
+    case "invitation":
+      if (data.state === "pending") state.invitations.set(data.id, data);
+      else state.invitations.delete(data.id);
+      break;
+    case "session":
+      if (change === "deleted") eraseSession(data.id);
+      else state.sessions.set(data.id, data);
+      noteNames(data.members);
+      break;
+    case "transfer":
+      state.transfers.set(data.id, data);
+      trim(state.transfers, kept.transfers, (transfer) => !isUnderWay(transfer));
+      break;
+    case "stream":
+      state.streams.set(data.id, data);
+      trim(state.streams, kept.streams, (stream) => !isUnderWay(stream));
+      break;
+  }
+}
+
+/** @param {string} id */
+function eraseSession(id) {
+  state.sessions.delete(id);
+  for (const items of [state.transfers, state.streams]) {
+    for (const item of items.values()) if (item.session === id) items.delete(item.id);
+  }
+}
+
+/** @param {{id: string, name: string}[]} peers */
+function noteNames(peers) {
+  for (const { id, name } of peers) state.names.set(id, name);
+  trim(state.names, kept.names);
+}
+
+/**
+ * @template {{id: string}} Item
+ * @param {Item[]} items
+ */
+const byId = (items) => new Map(items.map((item) => [item.id, item]));

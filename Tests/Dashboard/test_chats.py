@@ -1,0 +1,159 @@
+import re
+
+import pytest
+from browsing import assert_accessible, button, clipboard, composer, dialog, tab, write
+from gateways import eventually
+from playwright.sync_api import expect
+from seeding import seed_messages
+
+
+def test_unread_counts_survive_a_reload_and_clear_on_reading(visit, alice, bob, pair):
+    page = visit(alice, "/chats")
+    expect(page.get_by_text("No messages yet")).to_be_visible()
+    bob.say(pair, "one")
+    bob.send(pair, "notes.txt", b"two")
+    bob.say(pair, "three")
+    row = page.locator(".chat-row")
+    for _ in "before", "after":
+        expect(row.locator(".badge")).to_have_text("3")
+        expect(row).to_contain_text("three")
+        expect(page).to_have_title(re.compile(r"^\(3\) Chats"))
+        page.reload()
+    row.click()
+    expect(page.locator(".entry")).to_contain_text(["one", "notes.txt", "three"])
+    expect(page).to_have_title(re.compile("^Chats"))
+    tab(page, "Chats").click()
+    page.reload()
+    expect(row).to_contain_text("three")
+    expect(row.locator(".badge")).to_have_count(0)
+    assert_accessible(page)
+
+
+def test_a_message_waits_for_a_peer_that_lost_the_connection(chat, bob):
+    bob.kill()
+    expect(chat.get_by_role("log")).to_contain_text("The connection to bob was lost")
+    expect(chat.get_by_text("bob is out of reach")).to_be_visible()
+    write(chat, "Still there?")
+    expect(chat.get_by_role("img", name="Queued")).to_be_visible()
+    assert_accessible(chat)
+    bob.start()
+    expect(chat.get_by_role("img", name="Delivered")).to_be_visible()
+    expect(chat.get_by_role("log")).to_contain_text("bob is back")
+
+
+def test_a_group_is_made_grown_written_to_in_part_and_left(network, visit, alice, bob):
+    carol = network.gateway("carol")
+    page = visit(alice, "/chats")
+    button(page, "New group").click()
+    dialog(page).get_by_label("Group name").fill("Field team")
+    dialog(page).get_by_role("checkbox", name="bob").check()
+    assert_accessible(page)
+    button(page, "Create group").click()
+    group = bob.post(f"invitations/{bob.pending()['id']}/accept")["session"]
+    expect(page.get_by_role("log")).to_contain_text("bob joined")
+
+    hers = visit(carol)
+    button(page, "Members and options").click()
+    button(dialog(page), "Invite to the group").click()
+    dialog(page).get_by_role("checkbox", name="carol").check()
+    button(dialog(page), "Invite").click()
+    prompt = hers.get_by_role("alertdialog", name="alice invites you to Field team")
+    expect(prompt).to_contain_text("bob")
+    button(prompt, "Accept").click()
+    expect(page.get_by_text("3 members")).to_be_visible()
+
+    write(page, "for all")
+    button(page, "To: everyone").click()
+    dialog(page).get_by_role("checkbox", name="bob").uncheck()
+    button(dialog(page), "Done").click()
+    write(page, "for carol")
+    expect(hers.locator(".bubble")).to_contain_text(["for all", "for carol"])
+    assert list(alice.items(f"sessions/{group}/messages")[-1]["delivery"]) == [carol.id]
+
+    button(page, "Members and options").click()
+    assert_accessible(page)
+    button(dialog(page), "Leave group").click()
+    button(dialog(page), "Leave group").click()
+    expect(page.get_by_role("log")).to_contain_text("You left the group")
+    expect(hers.get_by_role("log")).to_contain_text("alice left")
+
+
+def test_an_erased_chat_is_gone(chat, alice):
+    button(chat, "Members and options").click()
+    button(dialog(chat), "Erase chat").click()
+    button(dialog(chat), "Erase chat").click()
+    expect(chat.get_by_text("No chats yet")).to_be_visible()
+    assert alice.items("sessions") == []
+
+
+def test_a_draft_outlives_a_reload(chat):
+    composer(chat).fill("Dear Bob,\nabout that")
+    tab(chat, "Chats").click()
+    expect(chat.locator(".chat-row")).to_contain_text("Draft Dear Bob")
+    chat.reload()
+    chat.go_back()
+    expect(composer(chat)).to_have_value("Dear Bob,\nabout that")
+
+
+def test_fast_typing_arrives_whole_and_in_order(chat, bob, pair):
+    words = [f"word{number}" for number in range(12)]
+    composer(chat).press_sequentially("\n".join([*words, ""]))
+    eventually(lambda: len(bob.texts(pair)) == len(words), "all arrive")
+    assert bob.texts(pair) == words
+
+
+@pytest.mark.refusals("413")
+def test_a_refused_message_goes_back_into_the_box(chat):
+    text = "0123456789abcde " * 65_537
+    write(chat, text)
+    expect(chat.locator(".toast.problem")).to_be_visible()
+    chat.wait_for_function(
+        "n => document.querySelector('textarea').value.length === n", arg=len(text)
+    )
+
+
+def test_search_finds_any_script_and_leads_to_the_message(visit, alice, bob, pair):
+    texts = [f"filler {number}" for number in range(900)]
+    texts[200] = "พรุ่งนี้เจอกันที่ห้องแล็บ"
+    seed_messages(alice, pair, bob, texts)
+    page = visit(alice, f"/chats/{pair}")
+    button(page, "Search this chat").click()
+    page.keyboard.insert_text("ห้องแล็บ")
+    expect(page.locator(".result mark")).to_have_text("ห้องแล็บ")
+    assert_accessible(page)
+    page.locator(".result").click()
+    expect(page.locator(".target")).to_contain_text(texts[200])
+    expect(page.get_by_text("filler 201", exact=True)).to_be_in_viewport()
+    button(page, "Latest").click()
+    expect(page.get_by_role("log").get_by_text("filler 899")).to_be_in_viewport()
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("ห้องแล็บ")
+
+
+def test_a_wrong_clock_at_the_peer_changes_no_order(visit, alice, bob, pair):
+    seed_messages(alice, pair, bob, ["first", "second"], lambda index: (600_000, -600_000)[index])
+    bob.send(pair, "third.txt", b"3")
+    alice.say(pair, "fourth")
+    entries = visit(alice, f"/chats/{pair}").locator(".entry")
+    expect(entries).to_contain_text(["first", "second", "third.txt", "fourth"])
+
+
+def test_only_plain_web_addresses_become_links(chat, bob, pair):
+    text = "(see https://example.org/a?b=1). javascript:alert(1) https://bank.example@evil.example"
+    bob.say(pair, text)
+    link = chat.get_by_role("log").get_by_role("link")
+    expect(link).to_have_text("https://example.org/a?b=1")
+    expect(link).to_have_attribute("rel", "noopener noreferrer")
+    expect(chat.locator(".prose")).to_have_text(text)
+    button(chat, "Copy message").click()
+    expect(chat.get_by_text("Copied")).to_be_visible()
+    assert clipboard(chat) == text
+
+
+def test_binary_and_huge_messages_are_summarised(chat, bob, pair):
+    bob.post(f"sessions/{pair}/messages", data="AAECAwQ=")
+    bob.say(pair, "long " * 5000 + "the end")
+    expect(chat.get_by_role("log")).to_contain_text("Binary data, 5 B")
+    button(chat, "Show all").click()
+    expect(dialog(chat)).to_contain_text("the end")
+    assert_accessible(chat)

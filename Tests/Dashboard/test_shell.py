@@ -1,0 +1,170 @@
+import re
+
+import pytest
+from browsing import assert_accessible, button, card, composer, png, tab, write
+from gateways import eventually
+from playwright.sync_api import expect
+
+RECORD_NOTIFICATIONS = """
+    window.shown = [];
+    window.Notification = class extends Notification {
+      constructor(title, options) { super(title, options); shown.push([title, options.body]); }
+    };"""
+
+
+def test_addresses_survive_reload_and_back(chat):
+    tab(chat, "Transfers").click()
+    chat.reload()
+    expect(chat.get_by_role("heading", level=1)).to_have_text("Transfers")
+    chat.go_back()
+    expect(composer(chat)).to_be_visible()
+    chat.goto(chat.url.split("#")[0] + "#/chats/nonsense")
+    expect(chat.get_by_text("No such chat")).to_be_visible()
+
+
+def test_the_keyboard_alone_invites_and_writes(visit, alice, bob):
+    page = visit(alice)
+    invite = button(card(page, bob), "Invite")
+    expect(invite).to_be_visible()
+    # The skip link, and then past "Add by address", the mesh and "More about bob".
+    for key in "Tab", "Enter", "Tab", "Tab", "Tab", "Enter", "Escape", "Tab":
+        page.keyboard.press(key)
+    expect(invite).to_be_focused()
+    page.keyboard.press("Enter")
+    session = bob.post(f"invitations/{bob.pending()['id']}/accept")["session"]
+    expect(composer(page)).to_be_focused()
+    page.keyboard.type("no mouse\n")
+    eventually(lambda: bob.texts(session) == ["no mouse"], "the message arrives")
+
+
+def test_every_page_is_accessible_in_the_dark_on_a_phone(network, visit, alice, bob, pair):
+    bob.patch("self", name="W" * 63, info={"long": "w" * 200})
+    bob.say(pair, "https://example.org/" + "w" * 300)
+    alice.say(pair, "Fits?")
+    bob.send(pair, "w" * 200 + ".png", png(64, 48))
+    page = visit(alice, color_scheme="dark", viewport={"width": 360, "height": 740})
+    landmarks = {
+        "nearby": ".peer",
+        "chats": ".chat-row",
+        f"chats/{pair}": ".preview",
+        "transfers": ".transfer",
+        "settings": ".check",
+    }
+    for path, landmark in landmarks.items():
+        page.goto(f"{alice.url}/#/{path}")
+        expect(page.locator(landmark).first).to_be_visible()
+        sideways = page.locator("html, .page, .timeline").evaluate_all(
+            "all => all.filter((one) => one.scrollWidth > one.clientWidth).length"
+        )
+        assert sideways == 0, path
+        assert_accessible(page)
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(visit, alice):
+    light, dark = "rgb(243, 246, 242)", "rgb(14, 28, 26)"
+    page = visit(alice, "/settings", color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", dark)
+    page.get_by_label("Theme").select_option("Light")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_notifications_come_while_the_person_looks_elsewhere(network, visit, alice, bob, pair):
+    page = visit(alice, script=RECORD_NOTIFICATIONS, permissions=["notifications"])
+    expect(card(page, bob)).to_be_visible()
+    bob.say(pair, "seen anyway")
+    expect(page).to_have_title(re.compile(r"^\(1\)"))
+    page.evaluate("dispatchEvent(new Event('blur'))")
+    bob.say(pair, "Look!")
+    bob.send(pair, "map.txt", b"x")
+    network.gateway("carol").invite(alice, context="Hello")
+    expect(page.get_by_role("alertdialog")).to_be_visible()
+    assert page.evaluate("shown") == [
+        ["bob", "Look!"],
+        ["Received from bob", "map.txt"],
+        ["carol wants to connect", "Hello"],
+    ]
+
+
+def test_eight_tabs_all_stay_live(chat, bob, pair):
+    tabs = [chat, *(chat.context.new_page() for _ in range(7))]
+    for other in tabs[1:]:
+        other.goto(chat.url)
+    write(tabs[-1], "from the eighth")
+    bob.say(pair, "to all eight")
+    for one in tabs:
+        expect(one.locator(".bubble")).to_have_count(2)
+    chat.close()
+    bob.say(pair, "the first has gone")
+    expect(tabs[-1].get_by_role("log")).to_contain_text("the first has gone")
+
+
+def test_a_browser_without_shared_workers_is_live_too(visit, alice, bob, pair):
+    page = visit(alice, f"/chats/{pair}", script="delete window.SharedWorker")
+    expect(composer(page)).to_be_visible()
+    bob.say(pair, "all the same")
+    expect(page.get_by_role("log")).to_contain_text("all the same")
+
+
+@pytest.mark.refusals("ERR_CONNECTION|ERR_EMPTY")
+def test_the_page_says_when_the_gateway_is_away_and_recovers(chat, alice, bob, pair):
+    alice.kill()
+    expect(chat.get_by_role("alert")).to_contain_text("The gateway is not answering")
+    write(chat, "typed meanwhile")
+    expect(chat.locator(".toast.problem")).to_contain_text("did not answer")
+    assert_accessible(chat)
+    bob.post(f"sessions/{pair}/messages", text="sent meanwhile")
+    alice.start()
+    expect(chat.get_by_role("log")).to_contain_text("sent meanwhile")
+    expect(chat.get_by_role("alert")).to_have_count(0)
+    expect(composer(chat)).to_be_focused()
+    chat.keyboard.press("Enter")
+    eventually(lambda: "typed meanwhile" in bob.texts(pair), "the message arrives")
+
+
+@pytest.mark.refusals("ERR_CONNECTION|ERR_EMPTY")
+def test_behind_nginx_the_feed_is_live_and_misses_nothing(network, visit, alice, bob, pair):
+    proxy = network.nginx(alice)
+    page = visit(proxy, f"token={alice.token}", root="/earshot/")
+    button(page, "Open chat").click()
+    bob.send(pair, "before.png", png(64, 48))
+    expect(page.locator(".preview img")).to_have_js_property("naturalWidth", 64)
+    proxy.kill()
+    expect(page.get_by_role("alert")).to_be_visible()
+    missed = [f"missed {number}" for number in range(5)]
+    for text in missed:
+        bob.say(pair, text)
+    proxy.start()
+    expect(page.locator(".prose")).to_have_text(missed)
+
+
+def test_a_locked_gateway_asks_for_its_token_and_remembers_it(network, visit):
+    gateway = network.gateway("locked", "--require-token")
+    page = visit(gateway, "/settings")
+    token = page.get_by_label("Token or link")
+    token.fill("wrong")
+    token.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("not this gateway’s token")
+    assert_accessible(page)
+    token.fill(f" {gateway.url}/#token={gateway.token} ")
+    token.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Settings")
+    page.reload()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Settings")
+
+
+def test_a_dashboard_on_another_computer_works_from_its_link(network, visit, alice):
+    link = alice.patch("self", relay=network.relay().url)["relay"]["link"]
+    far = network.gateway_behind_relay("far", link)
+    session = alice.meet(far)
+    page = visit(far, f"token={far.token}")
+    button(page, "Open chat").click()
+    assert not page.evaluate("isSecureContext")
+    write(page, "from afar")
+    eventually(lambda: alice.texts(session) == ["from afar"], "the message arrives")
+    button(page, "Copy message").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    composer(page).press("Control+v")
+    expect(composer(page)).to_have_value("from afar")
+    page.go_back()
+    assert far.token not in page.url

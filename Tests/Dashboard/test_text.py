@@ -1,0 +1,76 @@
+"""What people type and what peers send is only ever text."""
+
+from browsing import button, card, clipboard, composer, dialog, tab, write
+from gateways import eventually
+from playwright.sync_api import expect
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def test_enter_that_confirms_a_composition_does_not_send(chat, bob, pair):
+    composer(chat).focus()
+    devtools = chat.context.new_cdp_session(chat)
+    devtools.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
+    enter = {"type": "rawKeyDown", "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13}
+    devtools.send("Input.dispatchKeyEvent", enter)
+    devtools.send("Input.insertText", {"text": "你好"})
+    # Safari's order: the composition ends, and then its Enter arrives.
+    devtools.send("Input.dispatchKeyEvent", {**enter, "windowsVirtualKeyCode": 229})
+    chat.keyboard.press("Shift+Enter")
+    chat.keyboard.type("!\n")
+    assert eventually(lambda: bob.texts(pair), "a message arrives") == ["你好\n!"]
+
+
+def test_awkward_text_arrives_byte_for_byte(chat, visit, bob, pair):
+    text = "  a\n\n\tb\0 שלום 👩‍👩‍👧 e\u0301 _end_chat_ \n"
+    write(chat, text)
+    assert eventually(lambda: bob.texts(pair), "a message arrives") == [text]
+    his = visit(bob, f"/chats/{pair}")
+    assert his.locator(".prose").text_content() == text.replace("\0", r"\u{0}")
+    write(chat, "a\tb\n\nשלום")
+    expect(his.locator(".prose")).to_have_count(2)
+    button(his, "Copy message").last.click()
+    expect(his.get_by_text("Copied")).to_be_visible()
+    assert clipboard(his) == "a\tb\n\nשלום"
+
+
+def test_markup_is_shown_as_text_everywhere(network, visit, alice):
+    other = network.gateway(MARKUP, "--info", f"note={MARKUP}")
+    page = visit(alice)
+    expect(card(page, other).get_by_role("heading")).to_have_text(MARKUP)
+    expect(card(page, other).locator(".chip")).to_contain_text(MARKUP)
+    invitation = other.invite(alice, context=MARKUP)
+    expect(page.locator("blockquote")).to_have_text(MARKUP)
+    button(page, "Accept").click()
+    session = other.get(f"invitations/{invitation['id']}?wait=30")["session"]
+    other.say(session, MARKUP)
+    other.send(session, MARKUP, b"x")
+    expect(page.locator(".bubble .prose")).to_have_text(MARKUP)
+    expect(page.locator(".transfer-name")).to_have_text(MARKUP)
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_received_pages_and_drawings_never_run_in_the_dashboard(chat, alice, bob, pair):
+    script = b"<script>localStorage.ran = 1</script>"
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg">' + script + b"</svg>"
+    bob.send(pair, "page.html", script)
+    bob.send(pair, "drawing.svg", drawing)
+    expect(button(chat, "Download")).to_have_count(2)
+    expect(chat.locator(".preview")).to_have_count(0)
+    for transfer in alice.items("transfers"):
+        address = alice.post(f"transfers/{transfer['id']}/ticket")["url"]
+        with chat.expect_download():
+            chat.evaluate("address => { location.href = address }", address)
+    assert chat.evaluate("localStorage.ran") is None
+
+
+def test_characters_that_disguise_a_name_are_made_visible(chat, bob, pair):
+    bob.patch("self", name="bob\u202egpj")
+    bob.send(pair, "photo\u202egpj.exe", b"x")
+    bob.say(pair, "\x1b[2Jclear")
+    expect(chat.get_by_role("heading", level=2)).to_have_text(r"bob\u{202E}gpj")
+    expect(chat.locator(".prose")).to_have_text(r"\u{1B}[2Jclear")
+    tab(chat, "Transfers").click()
+    button(chat, r"photo\u{202E}gpj.exe").click()
+    expect(dialog(chat)).to_contain_text("Saved as")
+    assert "\u202e" not in chat.locator("body").text_content()

@@ -1,0 +1,136 @@
+import hashlib
+import re
+
+import pytest
+from browsing import assert_accessible, button, card, composer, dialog, drop, png, tab
+from gateways import eventually
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def album(tmp_path):
+    """More files than a browser lists in one go."""
+    folder = tmp_path / "album"
+    (folder / "2024" / "empty").mkdir(parents=True)
+    for number in range(120):
+        (folder / "2024" / f"{number}.txt").write_text(str(number))
+    (folder / '100% "a+b" #1?.txt').write_text("odd")
+    return folder
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder): path.is_dir() or path.read_text() for path in folder.rglob("*")
+    }
+
+
+def test_files_and_folders_dropped_on_a_chat_arrive_whole(chat, bob, album):
+    loose = album / '100% "a+b" #1?.txt'
+    drop(chat.get_by_role("log"), album, loose)
+    assert contents(bob.received("album")) == contents(album)
+    assert bob.received(loose.name).read_text() == "odd"
+    expect(chat.locator(".transfer", has_text="album")).to_contain_text("121 files")
+
+
+def test_a_picked_folder_arrives(chat, bob, album):
+    (album / "2024" / "empty").rmdir()
+    with chat.expect_file_chooser() as chooser:
+        button(chat, "Send a folder").click()
+    chooser.value.set_files(album)
+    assert contents(bob.received("album")) == contents(album)
+
+
+def test_a_drop_on_a_stranger_invites_first(visit, alice, bob, album):
+    page = visit(alice)
+    drop(card(page, bob), album / "2024" / "7.txt")
+    expect(page.get_by_role("group", name="Waiting for bob")).to_be_visible()
+    invitation = bob.pending()
+    assert invitation["context"] == "Wants to send 7.txt"
+    bob.post(f"invitations/{invitation['id']}/accept")
+    expect(page.locator(".transfer")).to_contain_text("Delivered")
+    assert bob.received("7.txt").read_text() == "7"
+
+
+def test_a_pasted_picture_is_sent_after_a_question_and_previewed(chat, visit, bob, pair):
+    chat.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    chat.evaluate(
+        """bytes => navigator.clipboard.write([new ClipboardItem(
+            {"image/png": new Blob([new Uint8Array(bytes)], {type: "image/png"})})])""",
+        list(png(64, 48)),
+    )
+    composer(chat).press("Control+v")
+    expect(chat.get_by_role("dialog", name="Send to bob?")).to_contain_text("image.png")
+    chat.keyboard.press("Enter")
+    his = visit(bob, f"/chats/{pair}")
+    for page in chat, his:
+        expect(page.locator(".preview img")).to_have_js_property("naturalWidth", 64)
+    button(his, "Enlarge image.png").click()
+    expect(dialog(his).locator("img")).to_have_js_property("naturalWidth", 64)
+    assert_accessible(his)
+
+
+def test_a_transfer_shows_its_pace_and_is_paused_resumed_and_cancelled(
+    network, visit, alice, bob, pair, tmp_path
+):
+    page = visit(alice, "/transfers")
+    expect(page.get_by_text("Nothing sent or received yet")).to_be_visible()
+    assert_accessible(page)
+    with (tmp_path / "disk.img").open("wb") as image:
+        image.truncate(2_000_000_000)
+    network.throttle()
+    sent = bob.post(f"sessions/{pair}/transfers", path=image.name)["items"][0]
+    row = page.locator(".transfer")
+    expect(row).to_contain_text(re.compile(r"B of 2 GB · [\d.]+ .?B/s · \d+ \w+ left"))
+
+    def state_at_sender_is(state):
+        eventually(lambda: bob.get(f"transfers/{sent['id']}")["state"] == state, f"it is {state}")
+
+    button(row, "Pause").click()
+    expect(button(row, "Resume")).to_be_focused()
+    state_at_sender_is("paused")
+    assert_accessible(page)
+    page.keyboard.press("Enter")
+    state_at_sender_is("running")
+    button(row, "Cancel").click()
+    expect(row).to_contain_text("Cancelled")
+    state_at_sender_is("cancelled")
+
+
+def test_a_failure_tells_its_cause_and_filters_narrow_the_list(visit, alice, bob, pair, tmp_path):
+    bob.send(pair, "fine.txt", b"fine")
+    bob.stop()
+    (source := tmp_path / "vanishing.txt").write_text("soon gone")
+    sent = alice.post(f"sessions/{pair}/transfers", path=str(source))["items"][0]
+    source.unlink()
+    bob.start()
+    failure = alice.get(f"transfers/{sent['id']}?wait=30")["error"]
+    page = visit(alice, "/transfers")
+    button(page, "Failed").click()
+    expect(page.locator(".transfer")).to_have_count(1)
+    expect(page.locator(".transfer")).to_contain_text(failure["detail"])
+    assert_accessible(page)
+    button(page, "Received").click()
+    button(page, "fine.txt").click()
+    expect(dialog(page)).to_contain_text(hashlib.sha256(b"fine").hexdigest())
+    expect(dialog(page)).to_contain_text(str(alice.downloads / "fine.txt"))
+
+
+def test_a_live_stream_is_listed_with_its_rate(chat, alice, bob, pair):
+    tab(chat, "Transfers").click()
+    writer, reader = bob.connect(), alice.connect()
+    writer.putrequest("PUT", f"/api/v1/sessions/{pair}/streams/sensor")
+    writer.putheader("Transfer-Encoding", "chunked")
+    writer.endheaders()
+    reader.request("GET", f"/api/v1/sessions/{pair}/streams/sensor?wait=30")
+    row = chat.locator(".streams .transfer", has_text="sensor")
+
+    def shows_a_rate():
+        writer.send(b"400\r\n" + bytes(1024) + b"\r\n")
+        return re.search(r"Live · .* · [1-9][\d.]* .?B/s", row.inner_text())
+
+    eventually(shows_a_rate, "the rate shows")
+    assert_accessible(chat)
+    button(row, "Cancel").click()
+    expect(row).to_contain_text("Cancelled")
+    writer.close()
+    reader.close()
