@@ -8,19 +8,15 @@ import { explain, t, translatedCode } from "../language/translate.js";
 import { state } from "../state/store.js";
 import { counterpart, progressOf } from "./rows.js";
 
-const skippedShown = 200;
-
 /** @param {string} id */
 export function openTransferDetails(id) {
   openDialog(() => {
     const transfer = state.transfers.get(id);
     if (!transfer) return null;
     const { name, createdAt, path, sha256, skipped, error } = transfer;
-    const leftOut = skipped
-      .slice(0, skippedShown)
-      .map(({ path, reason }) =>
-        h("p", h("code", visible(path)), " ", h("span.hint", translatedCode(reason) ?? reason)),
-      );
+    const leftOut = skipped.map(({ path, reason }) =>
+      h("p", h("code", visible(path)), " ", h("span.hint", translatedCode(reason) ?? reason)),
+    );
     const body = [
       h("p", dotted([progressOf(transfer), counterpart(transfer)])),
       error && h("p.refusal", explain(error)),

@@ -102,14 +102,22 @@ def test_fast_typing_arrives_whole_and_in_order(chat, bob, pair):
     assert bob.texts(pair) == words
 
 
-@pytest.mark.refusals("413")
-def test_a_refused_message_goes_back_into_the_box(chat):
-    text = "0123456789abcde " * 65_537
-    write(chat, text)
-    expect(chat.locator(".toast.problem")).to_be_visible()
-    chat.wait_for_function(
-        "n => document.querySelector('textarea').value.length === n", arg=len(text)
-    )
+@pytest.mark.refusals("40.")
+def test_what_was_meant_for_one_who_left_goes_to_nobody_else(network, visit, alice, bob):
+    carol = network.gateway("carol")
+    group = alice.post("sessions", name="Three")["id"]
+    for other in bob, carol:
+        alice.meet(other, session=group)
+    page = visit(alice, f"/chats/{group}")
+    button(page, "To: everyone").click()
+    dialog(page).get_by_role("checkbox", name="bob").uncheck()
+    button(dialog(page), "Done").click()
+    carol.post(f"sessions/{group}/leave")
+    expect(page.get_by_role("log")).to_contain_text("carol left")
+    write(page, "a secret")
+    expect(page.locator(".toast.problem")).to_be_visible()
+    expect(composer(page)).to_have_value("a secret")
+    assert alice.texts(group) == []
 
 
 def test_search_finds_any_script_and_leads_to_the_message(visit, alice, bob, pair):
