@@ -17,7 +17,7 @@ package final class DataFolder: Sendable {
       try systemCall("write to it") { access(path, R_OK | W_OK | X_OK) }
       return try systemCall("open it") { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
     }
-    guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else {
+    guard Self.lock(descriptor) else {
       throw Failure(
         "data_folder_in_use",
         "The data folder \(path) is in use by another gateway. "
@@ -76,6 +76,15 @@ package final class DataFolder: Sendable {
     try systemCall("write \(name)") {
       openat(descriptor, name, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0o600)
     }
+  }
+
+  /// Clients hold a shared lock for an instant, to see whether a gateway runs, so it tries again.
+  private static func lock(_ descriptor: Int32) -> Bool {
+    for _ in 0..<10 {
+      if flock(descriptor, LOCK_EX | LOCK_NB) == 0 { return true }
+      usleep(10_000)
+    }
+    return false
   }
 
   private static func make(_ path: String) throws(SystemError) {
