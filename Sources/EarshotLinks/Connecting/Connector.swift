@@ -108,9 +108,15 @@ final class Connector {
       guard table.needs(peer, for: .session), let control = table[peer] else { return .notLinked }
       return control.bulkLinkCount < BulkLinks.limitPerPeer ? nil : .busy
     }
-    if table.connections[peer] != nil || directory?.knows(peer) == true { return nil }
-    guard profile.isAdvertising else { return .notAdvertising }
-    return table.connections.values.count { !$0.isNeeded } < Self.strangerLimit ? nil : .busy
+    let isKnown = table.connections[peer] != nil || directory?.knows(peer) == true
+    return isKnown || profile.isAdvertising ? nil : .notAdvertising
+  }
+
+  /// The oldest gives way, so that links which only idle cannot keep a newcomer from inviting.
+  private func makeRoomAmongStrangers() {
+    let strangers = table.connections.values.filter { !$0.isNeeded }.compactMap(\.current)
+    guard strangers.count >= Self.strangerLimit else { return }
+    strangers.min { $0.since < $1.since }?.close(.busy)
   }
 
   // MARK: Both
@@ -126,6 +132,7 @@ final class Connector {
       }
     }
     guard table.isRunning else { return }
+    if table.connections[link.peer] == nil { makeRoomAmongStrangers() }
     let control = ControlLink(link, hello: hello, dialled: dialled, port: port)
     if let select {
       table.connection(to: link.peer).follow(select, on: control)

@@ -1,0 +1,130 @@
+import EarshotIO
+import EarshotModels
+import EarshotProtocol
+import Foundation
+import TestSupport
+import Testing
+
+/// A peer that sends whatever frames a test wants, right or wrong, to a gateway of that test.
+@Network
+final class ScriptedPeer {
+  nonisolated let identity: Identity
+  let tls: TLSConnection
+  private(set) var book: SessionBook
+  private(set) var isClosed = false
+  private var received: [RawFrame] = []
+  private var lastPing: UInt64 = 0
+
+  nonisolated var id: String { identity.id.rawValue }
+
+  /// Shakes hands, and says nothing yet.
+  init(dialling gateway: TestGateway, from host: TestHost, as identity: Identity? = nil)
+    async throws
+  {
+    self.identity = try identity ?? Identity(pem: Identity.generatePEM())
+    book = SessionBook(crypto: self.identity, random: randomBytes)
+    let socket = AsyncDescriptor(owning: try host.makeSocket())
+    let address = try await gateway.peerSocketAddress()
+    while address.withSockaddr({ connect(socket.number, $0, $1) }) != 0, errno != EISCONN {
+      guard errno == EINPROGRESS || errno == EALREADY else { throw SystemError("connect") }
+      try await socket.wait(until: .writable)
+    }
+    tls = try await TLSConnection(
+      over: socket, as: .client, context: TLSContext(identity: self.identity))
+    Task { await readFrames() }
+  }
+
+  /// A peer with a control link to `gateway`.
+  static func linked(to gateway: TestGateway, from host: TestHost, staying: Bool = false)
+    async throws -> ScriptedPeer
+  {
+    let peer = try await ScriptedPeer(dialling: gateway, from: host)
+    try await peer.sayHello(for: .control, staying: staying)
+    _ = try await peer.next(Hello.self)
+    if peer.id < gateway.id { try await peer.send(Select(generation: 1)) }
+    try await peer.roundTrip()
+    return peer
+  }
+
+  func sayHello(for purpose: LinkPurpose, staying: Bool = false) async throws {
+    let profile = Profile(
+      name: try DisplayName("mallory"), info: DiscoveryInfo(), isAdvertising: true,
+      isIntroduction: staying)
+    try await send(
+      Hello(purpose: purpose, service: .standard, instance: 1, port: 9, profile: profile))
+  }
+
+  func send(_ frame: some Frame) async throws {
+    var writer = WireWriter()
+    frame.writeFrame(to: &writer)
+    try await tls.write(writer.bytes)
+  }
+
+  /// Takes the oldest frame of that type that has come, waiting for one if need be.
+  func next<Wanted: Frame>(_: Wanted.Type) async throws -> Wanted {
+    try await eventually("a \(Wanted.self) comes") { () -> Wanted? in
+      try received.firstIndex { $0.type == Wanted.type }.flatMap {
+        try received.remove(at: $0).decoded(as: Wanted.self)
+      }
+    }
+  }
+
+  /// Returns once the gateway has dealt with all that was sent before.
+  func roundTrip() async throws {
+    lastPing += 1
+    try await send(Ping(number: lastPing))
+    while try await next(Pong.self).number != lastPing {}
+  }
+
+  func waitUntilClosed() async throws { try await eventually("the gateway hangs up") { isClosed } }
+
+  /// Accepts the next invitation, and returns the roster that confirms it.
+  func acceptInvitation() async throws -> Roster {
+    let invite = try await next(InvitationFrame.self)
+    guard case .invite(let offer, _, _) = invite.step else { throw TestFailure("\(invite.step)") }
+    try await send(InvitationFrame(invite.id, .challenge(nonce: randomBytes(32))))
+    _ = try await next(InvitationFrame.self)
+    try await send(
+      InvitationFrame(invite.id, .accept(book.apply(to: offer, as: DisplayName("mallory")))))
+    var roster = Roster(session: offer.session, kind: offer.kind, crypto: identity)
+    roster.merge(try await next(RosterUpdate.self).entries)
+    return roster
+  }
+
+  /// Sends a reliable message, and returns the code of its refusal.
+  func say(_ text: String, in session: String, id: MessageID = .random()) async throws -> String? {
+    try await send(ReliableMessage(Self.envelope(text, in: session, id: id)))
+    return try await next(Receipt.self).refusal?.code
+  }
+
+  nonisolated static func envelope(_ text: String, in session: String, id: MessageID = .random())
+    -> Envelope
+  {
+    Envelope(
+      id: id, session: SessionID(rawValue: session)!, sentAt: 0, isText: true,
+      body: Array(text.utf8))
+  }
+
+  private func readFrames() async {
+    do {
+      while true {
+        let header = try FrameHeader(wireBytes: await tls.read(exactly: FrameHeader.size))
+        let frame = RawFrame(
+          type: header.type, body: try await tls.read(exactly: header.bodyLength))
+        if let ping = try frame.decoded(as: Ping.self) {
+          try await send(Pong(number: ping.number, hearsDatagrams: false))
+        } else {
+          received.append(frame)
+        }
+      }
+    } catch {
+      isClosed = true
+    }
+  }
+}
+
+extension TestGateway {
+  func peerSocketAddress() async throws -> SocketAddress {
+    try await HostAndPort(peerAddress(), defaultPort: 0)!.resolve()[0]
+  }
+}
