@@ -8,13 +8,14 @@ struct Banner {
   let url: String
   let api: APIOptions
   let dataFolder: String
+  let isRelayOnly: Bool
 
   /// Secrets are for a terminal only: anything else that takes the output is a log.
   func text(showingSecrets: Bool) -> String {
     let rows: [(label: String, value: String?)] = [
       ("Dashboard", showingSecrets ? "\(url)/#token=\(escaped(api.token))" : "\(url)/"),
       ("Peer ID", gateway.id.rawValue),
-      ("Peer port", "\(gateway.port), TCP and UDP"),
+      ("Peer port", isRelayOnly ? nil : "\(gateway.port), TCP and UDP"),
       ("Service", gateway.service == .standard ? nil : gateway.service.text),
       ("Relay", gateway.relay.map { showingSecrets ? $0.link : "the dashboard shows its link" }),
       ("Downloads", gateway.downloads),

@@ -36,7 +36,8 @@ enum ServeCommand {
     gateway.start()
 
     let banner = Banner(
-      gateway: gateway.settings.current, url: url, api: options, dataFolder: gateway.folder.path)
+      gateway: gateway.settings.current, url: url, api: options, dataFolder: gateway.folder.path,
+      isRelayOnly: configuration.gateway.isRelayOnly)
     Console.output.print(banner.text(showingSecrets: Console.output.isTerminal))
 
     await stopRequest.wait()

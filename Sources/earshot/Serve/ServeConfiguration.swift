@@ -46,6 +46,7 @@ struct ServeConfiguration {
       _ = try RelayLink(text)
       return text
     }
+    options.isRelayOnly = try arguments.isSet(ServeOptions.relayOnly)
     options.identityFile = try arguments.path(of: ServeOptions.identity)
     options.caFile = try arguments.path(of: ServeOptions.authority)
     return options

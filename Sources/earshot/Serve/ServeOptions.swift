@@ -5,7 +5,7 @@ import EarshotModels
 enum ServeOptions {
   static let all = [
     name, dataFolder, downloads, downloadsLayout, http, port, service, info, interface, accept,
-    autoInvite, relay, identity, authority, allowHost, sendFrom, requireToken,
+    autoInvite, relay, relayOnly, identity, authority, allowHost, sendFrom, requireToken,
     ServerProcess.logLevel,
   ]
 
@@ -46,6 +46,8 @@ enum ServeOptions {
   static let relay = Option(
     name: "relay", value: .text(placeholder: "LINK"),
     summary: "A relay link, such as https://host/#secret, for when the direct path fails")
+  static let relayOnly = Option(
+    name: "relay-only", summary: "Find and reach peers through the relay alone")
   static let identity = Option(
     name: "identity", value: .file, summary: "Your own PEM key and certificate chain")
   static let authority = Option(

@@ -26,7 +26,7 @@ import Testing
   @Test func theManualListsExactlyTheOptionsOfServe() async throws {
     let help = try await earshot("serve --help", on: .start(.unplugged)).output
     let manual = try runningManual()
-    let listed = manual.matches(of: /\n\| `(--[a-z-]+)[^`]*` \| [^|\n]+ \| /).map(\.1)
+    let listed = manual.matches(of: /\n\| `(--[a-z-]+)[^`]*` \| [^|\n]+ \|\s/).map(\.1)
     #expect(listed.count > 10)
     #expect(listed == help.matches(of: /\n  (--[a-z-]+)/).map(\.1))
   }

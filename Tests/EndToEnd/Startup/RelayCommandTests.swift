@@ -3,6 +3,17 @@ import TestSupport
 import Testing
 
 @Suite(.endToEnd) struct RelayCommandTests {
+  @Test func aRelayOnlyGatewayIsReachedThroughTheRelayEvenOnOneComputer() async throws {
+    let host = try await TestHost.start(.unplugged)
+    try await host.launch([Programs.earshot, "relay"]).waitForOutput("http://")
+    let link = ["--relay", "http://127.0.0.1:7480/#" + String(repeating: "s", count: 22)]
+    let far = try await TestGateway.start("far", on: host, options: link + ["--relay-only"])
+    #expect(try await !host.run(["ss", "-Hltun"]).output.contains(/:(7471|5353)\b/))
+    let near = try await TestGateway.start("near", on: host, options: link)
+    try await near.chat(with: far, in: near.pair(with: far))
+    #expect(try await near.see(far, "connected").route == "relay")
+  }
+
   @Test func aRelayTakesItsTokenAndLimitsAndEndsCleanly() async throws {
     let host = try await TestHost.start(.unplugged)
     let relay = try await host.launch(
