@@ -5,16 +5,17 @@ import EarshotModels
 
 /// A gateway's HTTP side: its API, its dashboard, and what watches over it.
 package final class APIServer: Sendable {
+  let router: Router
   private let server: HTTPServer
 
   package init(gateway: Gateway, feed: EventFeed, options: APIOptions) throws(Failure) {
     let access = Access(options)
     let monitoring = Monitoring(gateway: gateway, feed: feed)
     let resources = routes(gateway: gateway, feed: feed, access: access, options: options)
-    let router = Router(resources.map { $0.prefixed(by: apiPrefix) } + monitoring.endpoints)
-    let steps: [any Middleware] = [
-      monitoring, BrowserRules(), access, DashboardFiles(in: options.publicFolder),
-    ]
+    let dashboard = DashboardFiles(in: options.publicFolder)
+    router = Router(
+      resources.map { $0.prefixed(by: apiPrefix) } + monitoring.endpoints + [dashboard.openAPI])
+    let steps: [any Middleware] = [monitoring, BrowserRules(), access, dashboard]
     server = try HTTPServer(
       addresses: options.addresses, handler: steps.leading(to: router.respond))
   }

@@ -5,6 +5,12 @@ import FoundationEssentials
 
 /// Serves the dashboard from its folder, and passes on each request that names no file there.
 struct DashboardFiles: Middleware {
+  private typealias Content = (bytes: [UInt8], tag: String)
+
+  private static let missing = Problem.notFound(
+    "dashboard_missing",
+    "The dashboard's files were not found. Install Earshot again; the API works without them.")
+
   private static let policy = [
     "default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self' blob:",
     "font-src 'self'", "connect-src 'self'", "worker-src 'self'", "manifest-src 'self'",
@@ -23,6 +29,14 @@ struct DashboardFiles: Middleware {
 
   init(in folder: String?) { self.folder = folder }
 
+  /// The API's own description lies among the dashboard's files.
+  var openAPI: Endpoint {
+    Endpoint(.get, "\(apiPrefix)/openapi.json") { request in
+      guard let file = await read("openapi.json") else { throw Self.missing }
+      return Self.response(file, type: "application/json", to: request)
+    }
+  }
+
   @Network func respond(to request: Request, next: Handler) async throws -> Response {
     let path = request.path.isEmpty ? ["index.html"] : request.path
     guard path.first != "api", path.allSatisfy(Self.isPlainName),
@@ -31,25 +45,29 @@ struct DashboardFiles: Middleware {
 
     guard let file = await read(path.joined(separator: "/")) else {
       guard request.path.isEmpty else { return try await next(request) }
-      throw Problem.notFound(
-        "dashboard_missing",
-        "The dashboard's files were not found. Install Earshot again; the API works without them.")
+      throw Self.missing
     }
     guard request.method == .get || request.method == .head else {
       return .methodNotAllowed(for: request, allowed: [.get, .head])
     }
-    let isCached = request.headers.all("If-None-Match").contains { $0.contains(file.tag) }
+    return Self.response(file, type: type, to: request)
+  }
+
+  private static func response(_ file: Content, type: String, to request: Request) -> Response {
+    let isCached = request.headers.all("If-None-Match").contains {
+      $0 == "*" || $0.contains(file.tag)
+    }
     // The library sends no body with a 304, and takes its Content-Length from the one given.
     return Response(
       status: isCached ? 304 : 200,
       headers: [
         "Content-Type": type, "ETag": file.tag, "Cache-Control": "no-cache",
-        "Content-Security-Policy": Self.policy, "Referrer-Policy": "no-referrer",
+        "Content-Security-Policy": policy, "Referrer-Policy": "no-referrer",
       ], body: .bytes(file.bytes))
   }
 
   /// The tag comes from the content, since packages give every version of a file the same date.
-  private func read(_ name: String) async -> (bytes: [UInt8], tag: String)? {
+  private func read(_ name: String) async -> Content? {
     guard let folder else { return nil }
     return await reader.run {
       FileManager.default.contents(atPath: "\(folder)/\(name)").map(Array.init).map {
