@@ -60,7 +60,7 @@ final class TransferBook {
     var edited = transfer.record
     edit(&edited)
     guard edited != transfer.record else { return }
-    save([(transfer, edited)], alongside: { _ in }) { problem in
+    save([(transfer, edited)]) { problem in
       if let problem { Log.error("Cannot save the transfer \(transfer.id): \(problem)") }
     }
   }
@@ -108,7 +108,8 @@ final class TransferBook {
   }
 
   private func save(
-    _ edits: [(LiveTransfer, TransferRecord)], alongside work: @escaping Database.Work<Void>,
+    _ edits: [(LiveTransfer, TransferRecord)],
+    alongside work: @escaping Database.Work<Void> = { _ in },
     then report: @escaping @Network (Problem?) -> Void
   ) {
     for (transfer, edited) in edits {

@@ -26,7 +26,9 @@ final class TransferExchange {
 
   func linkCameUp(to peer: PeerID) {
     for transfer in book.all(where: { $0.peer == peer }) { tell(of: transfer) }
-    consultStore(for: peer, { try $0.unconfirmed(with: peer) }) { records in
+    consultStore(for: peer) {
+      try $0.unconfirmed(with: peer)
+    } then: { records in
       for record in records { self.send(record.status, to: peer) }
     }
   }

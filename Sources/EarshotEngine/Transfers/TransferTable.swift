@@ -40,7 +40,10 @@ struct TransferTable {
 
   /// Those that were given up here, and whose receiver may not know, or may have them whole.
   func unconfirmed(with peer: PeerID) throws -> [TransferRecord] {
-    try select("is_open AND peer = \(peer) AND finished_at IS NOT NULL")
+    try select(
+      """
+      is_open AND peer = \(peer) AND finished_at IS NOT NULL LIMIT \(TransferBook.mostLivePerPeer)
+      """)
   }
 
   /// The transfer whose file is at `path`, if any is: a name is free again once its file is gone.

@@ -58,7 +58,7 @@ package struct SkippedList: WireValue, Equatable {
   private mutating func add(_ item: Transfer.Skipped) {
     guard items.last != Self.more else { return }
     let cost = Self.bytesPerItem + item.path.utf8.count + item.reason.utf8.count
-    let fits = byteCount + cost <= Self.byteLimit
+    let fits = item != Self.more && byteCount + cost <= Self.byteLimit
     items.append(fits ? item : Self.more)
     if fits { byteCount += cost }
   }

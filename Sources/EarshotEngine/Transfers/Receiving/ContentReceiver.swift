@@ -22,6 +22,7 @@ actor ContentReceiver {
   private let buffer = RawBuffer(size: ContentData.usualSize)
   private lazy var syncer = Worker(named: "sync")
   private var tally: ContentTally
+  /// The file that is arriving.
   private var entry: ContentEntry?
   /// Of a transfer that is one file, once that is whole.
   private var fileDigest: SHA256Digest?
@@ -116,22 +117,26 @@ actor ContentReceiver {
       return true
     }
     let frame = try await link.receiveBody(of: header)
-    if let next = try frame.decoded(as: ContentEntry.self) {
-      try tally.begin(next)
-      entry = next
-      if next.kind == .file { try beginFile(next, in: files) } else { try files.addFolder(next) }
+    // It counts only once the disk has it, since a checkpoint may follow an error.
+    var next = tally
+    if let entry = try frame.decoded(as: ContentEntry.self) {
+      try next.begin(entry)
+      if entry.kind == .file { try beginFile(entry, in: files) } else { try files.addFolder(entry) }
     } else if let sent = try frame.decoded(as: ContentDigest.self) {
+      try next.endFile()
       try endFile(sent.digest, in: files)
     } else if frame.type == ContentEnd.type {
       try tally.checkWhole()
       return false
     }
+    tally = next
     try await checkpointIfDue(of: files, telling: link)
     return true
   }
 
   private func beginFile(_ entry: ContentEntry, in files: StagedFiles) throws {
     let file = try files.beginFile(entry)
+    self.entry = entry
     _ = try digest.begin(at: tally.position, buffer: buffer, read: file.read(into:at:))
   }
 
@@ -154,7 +159,6 @@ actor ContentReceiver {
   }
 
   private func endFile(_ sent: SHA256Digest, in files: StagedFiles) throws {
-    try tally.endFile()
     guard let entry = entry.take() else { return }
     guard digest.finish() == sent else {
       throw Failure.checksumMismatch(entry.path.names.isEmpty ? summary.name.text : entry.path.text)

@@ -8,15 +8,10 @@ import Glibc
 /// Takes the links that senders open, sees each transfer land, and clears up after those that do not.
 @Network
 final class Reception {
-  /// More than a sender runs, since a transfer that it has stopped may still be syncing here.
-  private static let mostPerPeer = SendQueue.mostPerPeer + 2
-  private static let mostInAll = 24
-
   private let book: TransferBook
   private let downloads: DownloadsFolder
   private let cleaner: Worker
-  /// The peer of each link that is in use. A sender that is turned away tries again.
-  private var linkedPeers: [PeerID] = []
+  private var places = TransferPlaces.receiving
 
   init(book: TransferBook, downloads: DownloadsFolder, cleaner: Worker) {
     self.book = book
@@ -42,13 +37,12 @@ final class Reception {
 
   func accept(_ link: Link) {
     let peer = link.peer
-    guard linkedPeers.count < Self.mostInAll,
-      linkedPeers.count(where: { $0 == peer }) < Self.mostPerPeer
-    else { return link.close() }
-    linkedPeers.append(peer)
+    // A sender that is turned away tries again.
+    guard places.hasRoom(for: peer) else { return link.close() }
+    places.take(for: peer)
     func dismiss() {
       link.close()
-      if let index = linkedPeers.firstIndex(of: peer) { linkedPeers.remove(at: index) }
+      places.free(for: peer)
     }
     let content = ContentLink(link)
     Task {
@@ -114,8 +108,9 @@ final class Reception {
 
   private func complete(_ transfer: LiveTransfer, at landing: Landing, in folder: String) async {
     let id = transfer.id
+    let unstage: Database.Work<Void> = { try StagingRecord.delete(id, in: $0) }
     do {
-      try await book.commit([transfer], alongside: { try StagingRecord.delete(id, in: $0) }) {
+      try await book.commit([transfer], alongside: unstage) {
         $0.summary.size = landing.size
         $0.path = (folder == "/" ? "" : folder) + "/" + landing.path.text
         $0.settle(.completed(landing.digest))

@@ -73,9 +73,10 @@ final class StagedFiles {
   }
 
   func endFile(_ entry: ContentEntry) throws {
-    guard let file = unfinished.take()?.file else { return }
+    guard let file = unfinished?.file else { return }
     if let modified = entry.modified { try file.setModified(modified) }
     unsynced.add(file)
+    unfinished = nil
   }
 
   func addFolder(_ entry: ContentEntry) throws {

@@ -125,7 +125,8 @@ package final class FileOutbox {
       let answer = await RepeatGuard.Answer(
         transfers: transfers.map(\.id), fingerprint: writer.fingerprint)
       guard transfers.contains(where: { !$0.record.isSettled }) else { throw CancellationError() }
-      try await book.commit(transfers, alongside: { try key?.record(answer, in: $0) }) { record in
+      let remember: Database.Work<Void> = { try key?.record(answer, in: $0) }
+      try await book.commit(transfers, alongside: remember) { record in
         record.summary = parcel.summary
         record.isUploading = false
       }

@@ -24,15 +24,19 @@ struct SendablePath: Sendable {
       )
     }
     self.dataFolder = dataFolder
+    // A caller learns nothing of what it may not send, not even whether it exists. So a path that
+    // leads nowhere is judged by the nearest folder above it, and none may wander out and back.
     let found = Result { () throws(SystemError) in try resolvedPath(path) }
-    // A caller learns nothing of what it may not send, not even whether it exists.
     let nearest = Self.ancestry(of: path).lazy.compactMap { try? resolvedPath($0) }.first ?? "/"
-    let above = Set(Self.ancestry(of: nearest).compactMap(Self.identity))
-    if case .under(let roots) = access, above.isDisjoint(with: roots.compactMap(Self.identity)) {
+    let above = Set(Self.ancestry(of: (try? found.get()) ?? nearest).compactMap(Self.identity))
+    if case .under(let roots) = access,
+      above.isDisjoint(with: roots.compactMap(Self.identity)) || Self.climbs(path)
+    {
       throw .forbidden(
         "path_not_allowed",
         "This caller may send by path only from folders that the gateway was given with "
-          + "--send-from. Upload the file, or start the gateway with that option.")
+          + "--send-from, and with no .. in the path. Upload the file, or start the gateway with that option."
+      )
     }
     guard !above.contains(dataFolder) else {
       throw .forbidden(
@@ -55,6 +59,10 @@ struct SendablePath: Sendable {
   /// be looked at matches nothing.
   private static func identity(of path: String) -> FileStatus.Identity? {
     try? FileStatus(path: path).identity
+  }
+
+  private static func climbs(_ path: String) -> Bool {
+    path.utf8.split(separator: FileName.separator).contains { $0.elementsEqual("..".utf8) }
   }
 
   private static func lastName(of path: String) -> FileName? {

@@ -6,10 +6,6 @@ import EarshotProtocol
 /// Runs a few outgoing transfers at a time, and keeps each going through lost links.
 @Network
 final class SendQueue {
-  /// A slow receiver takes no more than this, and so holds up nobody else's files.
-  static let mostPerPeer = 4
-  static let mostInAll = 16
-
   private static let retryDelays = Duration.milliseconds(100)...Duration.seconds(2)
 
   private let book: TransferBook
@@ -19,7 +15,7 @@ final class SendQueue {
   private var lines: [PeerID: Queue<LiveTransfer>] = [:]
   /// Those that wait in a line or run.
   private var enrolled: Set<TransferID> = []
-  private var running: [PeerID: Int] = [:]
+  private var places = TransferPlaces.sending
 
   init(book: TransferBook, links: Links, spool: Spool) {
     self.book = book
@@ -36,9 +32,8 @@ final class SendQueue {
   }
 
   private func fillPlaces() {
-    while running.values.reduce(0, +) < Self.mostInAll,
-      let peer = lines.keys.min(by: { running[$0, default: 0] < running[$1, default: 0] }),
-      running[peer, default: 0] < Self.mostPerPeer
+    while let peer = lines.keys.min(by: { places.count(of: $0) < places.count(of: $1) }),
+      places.hasRoom(for: peer)
     {
       guard let transfer = lines[peer]?.popFirst() else {
         lines[peer] = nil
@@ -49,11 +44,10 @@ final class SendQueue {
   }
 
   private func start(_ transfer: LiveTransfer) {
-    running[transfer.peer, default: 0] += 1
+    places.take(for: transfer.peer)
     transfer.startWork { [self] in
       await keepSending(transfer)
-      running[transfer.peer]? -= 1
-      if running[transfer.peer] == 0 { running[transfer.peer] = nil }
+      places.free(for: transfer.peer)
       enrolled.remove(transfer.id)
       if !transfer.record.isSettled { book.change(transfer) { $0.isRunning = false } }
       review(transfer)
