@@ -1,0 +1,103 @@
+import EarshotModels
+import EarshotProtocol
+import Testing
+
+@Suite struct ContentTallyTests {
+  private func tally(_ kind: Transfer.Kind, size: Int64?, files: Int = 1) -> ContentTally {
+    let summary = TransferSummary(
+      name: FileName(fitting: "x"), kind: kind, size: size, files: files)
+    return ContentTally(of: summary, resumingAt: ContentPosition())
+  }
+
+  private func entry(_ names: String..., kind: Transfer.Kind = .file) -> ContentEntry {
+    ContentEntry(
+      path: RelativePath(names.map(FileName.init(fitting:))), kind: kind, permissions: 0o644,
+      modified: nil)
+  }
+
+  @Test func aFolderThatIsAsOfferedPasses() throws {
+    var tally = tally(.folder, size: 5)
+    try tally.begin(entry("sub", "a"))
+    try tally.add(bytes: 5)
+    try tally.endFile()
+    try tally.begin(entry(kind: .folder))
+    try tally.checkWhole()
+    #expect((tally.position.entries, tally.position.files, tally.position.bytes) == (2, 1, 5))
+  }
+
+  @Test func moreBytesOrFilesThanOfferedAreRefused() throws {
+    var tally = tally(.folder, size: 5)
+    try tally.begin(entry("a"))
+    #expect(throws: WireError.self) { try tally.add(bytes: 6) }
+    try tally.endFile()
+    #expect(throws: WireError.self) { try tally.begin(entry("b")) }
+  }
+
+  @Test func aShortenedFileIsNotWhole() throws {
+    var tally = tally(.file, size: 5)
+    try tally.begin(entry())
+    try tally.add(bytes: 4)
+    try tally.endFile()
+    #expect(throws: WireError.self) { try tally.checkWhole() }
+  }
+
+  @Test func aFileOfUnknownSizeIsWholeOnlyWithItsDigest() throws {
+    var tally = tally(.file, size: nil)
+    try tally.begin(entry())
+    try tally.add(bytes: 4)
+    #expect(throws: WireError.self) { try tally.checkWhole() }
+    try tally.endFile()
+    try tally.checkWhole()
+  }
+
+  @Test func framesOutOfOrderAreRefused() throws {
+    var tally = tally(.folder, size: 5, files: 2)
+    #expect(throws: WireError.self) { try tally.add(bytes: 1) }
+    #expect(throws: WireError.self) { try tally.endFile() }
+    try tally.begin(entry("a"))
+    #expect(throws: WireError.self) { try tally.begin(entry("b")) }
+  }
+
+  @Test func whatWasOfferedAsAFileCannotTurnIntoAFolder() {
+    var tally = tally(.file, size: 5)
+    #expect(throws: WireError.self) { try tally.begin(entry("a")) }
+    #expect(throws: WireError.self) { try tally.begin(entry(kind: .folder)) }
+  }
+
+  @Test func setuidNeverCrossesTheWire() throws {
+    var writer = WireWriter()
+    writer.write("a", "file", UInt16(0o6755), false)
+    #expect(try ContentEntry(wireBytes: writer.bytes).permissions == 0o755)
+  }
+
+  @Test(arguments: [(-1, 1), (.max, 1), (0, -1), (0, 1_000_001)] as [(Int64, Int64)])
+  func anOfferWithImpossibleNumbersIsRefused(size: Int64, files: Int64) {
+    var writer = WireWriter()
+    writer.write("a", "folder", Optional(size), files, UInt32(0))
+    #expect(throws: WireError.self) { try TransferSummary(wireBytes: writer.bytes) }
+  }
+
+  @Test func aLongListOfSkippedEntriesIsCutAndSaysSo() throws {
+    var list = SkippedList()
+    for number in 0..<5000 { list.add(entry("link\(number)").path, because: .symlink) }
+    #expect((1000..<1200).contains(list.items.count))
+    #expect(list.items.last?.reason == "more")
+    #expect(try SkippedList(wireBytes: list.wireBytes) == list)
+  }
+
+  @Test func theSpeedFollowsAChangeAndFallsToNothing() {
+    var meter = RateMeter()
+    meter.add(100, over: .milliseconds(100))
+    #expect(meter.bytesPerSecond == 1000)
+    for _ in 0..<200 { meter.add(0, over: .milliseconds(100)) }
+    #expect(meter.bytesPerSecond == 0)
+  }
+
+  @Test func aTarHeaderTakesSizesAndDatesThatOctalCannot() {
+    var file = entry("big")
+    file.modified = FileTime(seconds: -1, nanoseconds: 0)
+    let header = TarHeader.bytes(for: file, size: 1 << 33)
+    #expect(header[124..<136] == [0x80, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0])
+    #expect(header[136..<148].allSatisfy { $0 == 0xFF })
+  }
+}
