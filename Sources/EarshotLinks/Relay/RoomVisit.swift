@@ -19,6 +19,7 @@ final class RoomVisit {
   private var allowance = Allowance(noteRate)
   private let ticker = Alarm()
   private let pacer = Alarm()
+  private let parting = Alarm()
   private var checking: Task<Void, Never>?
   private var checks = Allowance(Rate(perSecond: 2, burst: 4))
   private var hasMoved = false
@@ -92,6 +93,8 @@ final class RoomVisit {
     hasMoved = true
     socket.post(RelayMessage.moved.wireBytes)
     socket.beginClosing()
+    // The room may have moved because this relay is dead, and then no answer comes.
+    parting.set(after: .milliseconds(200)) { [socket] in socket.abort() }
   }
 
   private func scheduleTick() {
