@@ -1,7 +1,6 @@
 import EarshotIO
 import EarshotModels
 import EarshotStore
-import FoundationEssentials
 import Glibc
 
 /// Where a gateway keeps its key, token and database. It is held by one gateway at a time.
@@ -14,7 +13,7 @@ package final class DataFolder: Sendable {
     self.path = path
     descriptor = try Self.explaining(path) { () throws(SystemError) in
       try Self.make(path)
-      try systemCall("write to it") { access(path, R_OK | W_OK | X_OK) }
+      try systemCall("write to it") { access(path + "/", R_OK | W_OK | X_OK) }
       return try systemCall("open it") { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
     }
     guard Self.lock(descriptor) else {
@@ -62,14 +61,22 @@ package final class DataFolder: Sendable {
     }
   }
 
-  static func contents(of file: String) throws(Failure) -> [UInt8] {
-    guard access(file, R_OK) == 0 else {
-      throw Failure("file_unreadable", "\(SystemError("read \(file)")). Check its name and mode.")
+  /// The first mebibyte of a file or pipe, which is more than any key or chain takes.
+  static func contents(of path: String) throws(Failure) -> [UInt8] {
+    do {
+      let file = try systemCall("read \(path)") { open(path, O_RDONLY | O_CLOEXEC) }
+      defer { close(file) }
+      var contents: [UInt8] = []
+      var piece = [UInt8](repeating: 0, count: 16 * 1024)
+      while contents.count < 1 << 20 {
+        let count = try systemCall("read \(path)") { read(file, &piece, piece.count) }
+        guard count > 0 else { break }
+        contents += piece.prefix(count)
+      }
+      return contents
+    } catch {
+      throw Failure("file_unreadable", "\(error). Check its name and mode.")
     }
-    guard let contents = FileManager.default.contents(atPath: file) else {
-      throw Failure("file_unreadable", "Cannot read \(file). Check that it is a file.")
-    }
-    return Array(contents)
   }
 
   private func create(_ name: String, flags: Int32) throws(SystemError) -> Int32 {

@@ -94,6 +94,35 @@ import Testing
     }
   }
 
+  @Test func aDepartureCannotSwellTheRoster() throws {
+    var roster = found(.group)
+    var departure = Departure(
+      join: roster.stays[0].join, reason: .left, sponsored: (0..<100).map { _ in .random() })
+    departure.signature = alice.sign(departure.statement)
+    roster.merge([.departure(departure)])
+    #expect(roster.entries.count == 1)
+  }
+
+  @Test func consentToOnePeerOpensNoSessionWithAnother() throws {
+    let world = World(peers: 3)
+    let (inviter, invitee, other) = (world.peers[0], world.peers[1], world.peers[2])
+    var othersBook = other.sessions
+    let pair = othersBook.found(.pair, as: name)
+    let offer = Offer(session: pair.session, kind: .pair, sponsor: pair.stays[0].join)
+    world.link(inviter, invitee)
+    let id = inviter.invite(invitee, to: offer)
+    try world.settle()
+    invitee.accept(id)
+
+    let application = invitee.sessions.apply(to: offer, as: name)
+    let isAdmitted = othersBook.admit(application, of: invitee.id, to: pair.session, newPair: pair)
+    let entries = try #require(othersBook.rosters[pair.session]).entries
+    try invitee.receive(
+      RosterUpdate(session: pair.session, kind: .pair, entries: entries).raw, from: other.id)
+    #expect(isAdmitted)
+    #expect(invitee.sessions.open.isEmpty)
+  }
+
   @Test func membersOutstayTheirInviter() throws {
     var roster = found(.group)
     roster.merge([try admission(of: bob, by: alice, to: roster)])

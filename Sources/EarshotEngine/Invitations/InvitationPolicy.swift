@@ -50,7 +50,7 @@ struct InvitationPolicy {
     if offer.kind == .pair ? book.pair(with: peer) != nil : book.open.contains(offer.session) {
       return .alreadyIn
     }
-    let isKnown = peers.knows(peer) || isInvitedBack || !book.sessions(with: peer).isEmpty
+    let isKnown = peers.isTrusted(peer) || isInvitedBack || !book.sessions(with: peer).isEmpty
     if !settings.current.advertising, !isKnown { return .refused(.failed(.notAdvertising)) }
     if acceptsUnasked(peer) { return .welcome }
     let isCrossing = isInvitedBack && offer.kind == .pair
@@ -58,7 +58,7 @@ struct InvitationPolicy {
   }
 
   func acceptsUnasked(_ peer: PeerID) -> Bool {
-    settings.current.accept == .all || peers.record(of: peer)?.isTrusted == true
+    settings.current.accept == .all || peers.isTrusted(peer)
   }
 
   private static func requireRoom(for peer: PeerID, in roster: Roster, invited: [PeerID])

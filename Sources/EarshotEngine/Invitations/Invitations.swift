@@ -43,7 +43,7 @@ package final class Invitations {
       let standing = { self.policy.standing(of: peer, offering: $0, isInvitedBack: isInvitedBack) }
       decide { $0.receive(frame, from: peer, standing: standing, now: .now) }
     }
-    sessions.acceptedOffer = { [unowned self] in book.acceptedOffer(into: $0) }
+    sessions.acceptedInvitation = { [unowned self] in book.accepted(into: $0) }
     sessions.onJoin { [unowned self] id, kind, joined in
       decide { $0.joined(id, kind: kind, peers: joined) }
     }

@@ -118,6 +118,7 @@ package final class Peers: PeerDirectory {
 
   func record(of id: PeerID) -> PeerRecord? { table.entries[id]?.record }
   func name(of id: PeerID) -> DisplayName { record(of: id)?.name ?? DisplayName(fitting: id.short) }
+  func isTrusted(_ id: PeerID) -> Bool { record(of: id)?.isTrusted == true }
   func isBlocked(_ id: PeerID) -> Bool { record(of: id)?.isBlocked == true }
 
   func member(_ id: PeerID) -> Session.Member {
@@ -191,7 +192,8 @@ package final class Peers: PeerDirectory {
     return found.filter { listed.insert($0).inserted }
   }
 
-  package func knows(_ id: PeerID) -> Bool { record(of: id)?.isTrusted == true }
+  /// Former members count, since one who was away must still be able to learn that a session ended.
+  package func knows(_ id: PeerID) -> Bool { table.entries[id]?.isStored == true }
 
   private func handle(_ event: LinkEvent, of id: PeerID) {
     let link = links.status(of: id)

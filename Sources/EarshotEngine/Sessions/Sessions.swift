@@ -10,7 +10,7 @@ import FoundationEssentials
 package final class Sessions {
   private(set) var book: SessionBook
   /// Gives the invitation into a session that this gateway has accepted, if one awaits its answer.
-  var acceptedOffer: (SessionID) -> Offer? = { _ in nil }
+  var acceptedInvitation: (SessionID) -> Negotiation? = { _ in nil }
 
   private let settings: Settings
   private let peers: Peers
@@ -47,7 +47,7 @@ package final class Sessions {
       decide { if case .up = change { $0.linkUp(peer) } else { $0.linkDown(peer) } }
     }
     links.on(RosterUpdate.self) { [unowned self] peer, update in
-      let accepted = acceptedOffer(update.session)
+      let accepted = acceptedInvitation(update.session)
       decide { $0.receive(update, from: peer, accepted: accepted) }
     }
     peers.onBlock { [unowned self] in cutOff($0) }

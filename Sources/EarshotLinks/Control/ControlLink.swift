@@ -27,6 +27,9 @@ final class ControlLink {
   /// Where the peer listens, if the link is direct.
   let address: SocketAddress?
 
+  /// Whether the peer shares a session. A stranger is owed no more than one frame's worth of queue.
+  var isMember: () -> Bool = { false }
+
   private let port: PeerPort
   private let heartbeat = Alarm()
   private var liveness = Liveness(now: .now)
@@ -134,7 +137,8 @@ final class ControlLink {
   }
 
   private func write(_ frame: some Frame) {
-    guard writer.backlog <= Self.backlogLimit else {
+    guard writer.backlog <= Self.frameLimit || writer.backlog <= Self.backlogLimit && isMember()
+    else {
       return Network.post { self.close(.notReading) }
     }
     writer.send(frame)

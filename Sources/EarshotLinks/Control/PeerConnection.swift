@@ -68,6 +68,7 @@ final class PeerConnection {
     current = link
     profile = link.hello.profile
     dial?.cancel()
+    link.isMember = { [table, peer] in table.needs(peer, for: .session) }
     link.start { [weak self] in self?.handle($0, on: link) }
     table.connection(self, replaced: former, with: link)
     if link.link.route == .relay { waitBeforeDialling() }

@@ -52,8 +52,8 @@ package struct InvitationBook: Sendable {
   package var nextDeadline: Instant? { pending.values.map(\.nextDeadline).min() }
 
   /// The invitation into `session` that this gateway has accepted, until its inviter confirms.
-  package func acceptedOffer(into session: SessionID) -> Offer? {
-    pending.values.first { $0.isAccepting && $0.offer.session == session }?.offer
+  package func accepted(into session: SessionID) -> Negotiation? {
+    pending.values.first { $0.isAccepting && $0.offer.session == session }
   }
 
   // MARK: What this side does

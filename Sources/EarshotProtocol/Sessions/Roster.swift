@@ -84,8 +84,8 @@ package struct Roster: Sendable {
   package mutating func depart(_ me: PeerID, reason: Session.EndReason) {
     merge(
       currentStays(of: me).map { stay in
-        let sponsored = stays.filter { $0.admission.sponsor == stay.join }.map(\.join)
-        var departure = Departure(join: stay.join, reason: reason, sponsored: sponsored)
+        var departure = Departure(
+          join: stay.join, reason: reason, sponsored: sponsored(by: stay.join))
         departure.signature = crypto.sign(departure.statement)
         return .departure(departure)
       })
@@ -97,7 +97,11 @@ package struct Roster: Sendable {
   private func signatures(needed entry: RosterEntry) -> [Signed]? {
     switch entry {
     case .departure(let departure):
-      guard let stay = stay(departure.join), departure.sponsored.count <= 2048 else { return nil }
+      // Admissions come before the departure that lists them, so a long list of unknown ones could
+      // only serve to swell the roster past what a frame holds.
+      guard let stay = stay(departure.join),
+        departure.sponsored.count <= sponsored(by: departure.join).count + 8
+      else { return nil }
       return [(departure.signature, departure.statement, stay.admission.key)]
     case .admission(let admission):
       let statement = admission.statement(in: session)
@@ -116,6 +120,10 @@ package struct Roster: Sendable {
 
   private func holds(_ signed: Signed) -> Bool {
     crypto.isValid(signature: signed.signature, of: signed.statement, by: signed.key)
+  }
+
+  private func sponsored(by join: JoinID) -> [JoinID] {
+    stays.filter { $0.admission.sponsor == join }.map(\.join)
   }
 
   private func stay(_ join: JoinID) -> Stay? { stayIndex[join].map { stays[$0] } }

@@ -124,7 +124,7 @@ package struct SessionBook: Sendable {
   package mutating func linkDown(_ peer: PeerID) { told[peer] = nil }
 
   /// `accepted` is the invitation into this session that awaits its inviter's word, if there is one.
-  package mutating func receive(_ update: RosterUpdate, from peer: PeerID, accepted: Offer?) {
+  package mutating func receive(_ update: RosterUpdate, from peer: PeerID, accepted: Negotiation?) {
     let session = update.session
     let isKnown = rosters[session] != nil
     guard isKnown || holdsOwnAdmission(update) else { return }
@@ -133,8 +133,8 @@ package struct SessionBook: Sendable {
     told[peer]?[session, default: []].formUnion(positions)
 
     if !open.contains(session), roster.members.contains(me), roster.ending == nil {
-      if let accepted, accepted.kind == roster.kind {
-        return begin(roster, named: accepted.sessionName)
+      if let accepted, isPromised(roster, by: accepted) {
+        return begin(roster, named: accepted.offer.sessionName)
       }
       // The others count this gateway in, but it has no such session. Say so, for all to agree.
       roster.depart(me, reason: .lost)
@@ -142,6 +142,12 @@ package struct SessionBook: Sendable {
     if isKnown { adopt(roster, formerOthers: others(in: session)) }
     tell(peer, of: roster)
     if !isKnown { told[peer]?[session] = nil }
+  }
+
+  /// Consent was given to one peer, which cannot pass it on to open a session with another.
+  private func isPromised(_ roster: Roster, by invitation: Negotiation) -> Bool {
+    roster.kind == invitation.offer.kind
+      && roster.stays.contains { $0.join == invitation.offer.sponsor && $0.peer == invitation.peer }
   }
 
   /// Spares the gateway from checking a stranger's roster that has nothing to do with it.

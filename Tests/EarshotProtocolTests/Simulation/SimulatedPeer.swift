@@ -43,7 +43,7 @@ final class SimulatedPeer {
   private let key: NumberedKey
   private let name = DisplayName(fitting: "peer")
   private var disk: SessionBook
-  private var newPairs: [InvitationID: Roster] = [:]
+  private var newPairs: [SessionID: Roster] = [:]
   private var windows: [PeerID: SendWindow] = [:]
   /// Those who have left a session, and whose queued messages are still taken.
   private var leaving: [SessionID: [PeerID]] = [:]
@@ -79,11 +79,17 @@ final class SimulatedPeer {
     -> InvitationID
   {
     let roster = group.flatMap { sessions.rosters[$0] } ?? sessions.found(.pair, as: name)
-    let id = InvitationID(bytes: world.randomBytes(16))
     let offer = Offer(
       session: roster.session, kind: roster.kind, sponsor: roster.currentStays(of: self.id)[0].join)
-    if group == nil { newPairs[id] = roster }
-    consents.insert(roster.session)
+    if group == nil { newPairs[roster.session] = roster }
+    return invite(peer, to: offer, timeout: timeout)
+  }
+
+  func invite(_ peer: SimulatedPeer, to offer: Offer, timeout: Duration = .seconds(30))
+    -> InvitationID
+  {
+    let id = InvitationID(bytes: world.randomBytes(16))
+    consents.insert(offer.session)
     invitations.invite(peer.id, to: offer, id: id, timeout: timeout, now: world.now)
     carryOut()
     return id
@@ -170,7 +176,7 @@ final class SimulatedPeer {
   func receive(_ frame: RawFrame, from peer: PeerID) throws {
     if let update = try frame.decoded(as: RosterUpdate.self) {
       sessions.receive(
-        update, from: peer, accepted: invitations.acceptedOffer(into: update.session))
+        update, from: peer, accepted: invitations.accepted(into: update.session))
     } else if let step = try frame.decoded(as: InvitationFrame.self) {
       let standing = { [sessions] (offer: Offer) -> InvitationBook.Standing in
         let isIn =
@@ -243,7 +249,7 @@ final class SimulatedPeer {
     case .admit(let negotiation, let admission):
       let session = negotiation.offer.session
       if !sessions.admit(
-        admission, of: negotiation.peer, to: session, newPair: newPairs[negotiation.id])
+        admission, of: negotiation.peer, to: session, newPair: newPairs[session])
       {
         end(negotiation.id, as: .failed(Failure("session_ended", "Gone.")))
       }

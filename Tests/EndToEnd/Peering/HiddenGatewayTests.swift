@@ -1,0 +1,14 @@
+import TestSupport
+import Testing
+
+@Suite(.endToEnd) struct HiddenGatewayTests {
+  @Test func aPeerThatWasAwayLearnsThatAHiddenGatewayHasLeft() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    try await bob.stop()
+    try await alice.patch("/self", ["advertising": false])
+    try await alice.post("/sessions/\(session)/leave")
+    try await alice.restart()
+    try await bob.start()
+    #expect(try await bob.wait(for: "/sessions/\(session)", toBe: "ended").endedBy == alice.id)
+  }
+}
