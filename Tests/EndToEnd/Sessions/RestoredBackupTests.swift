@@ -67,4 +67,29 @@ import Testing
     #expect(settled.errors[alice.id].detail.string?.isEmpty == false)
     try await alice.chat(with: bob, in: alice.pair(with: bob))
   }
+
+  @Test(.long) func aBackupDoesNotLetAFormerMemberWriteIntoTheGroup() async throws {
+    let (alice, bob) = try await twoGateways()
+    let carol = try await TestGateway.start("carol")
+    let group = try await bob.makeGroup(with: [alice, carol])
+    try await backUp(alice)
+    try await alice.post("/sessions/\(group)/leave")
+    for member in [bob, carol] {
+      try await member.wait(for: "/sessions/\(group)") { $0.members.array.count == 1 }
+    }
+
+    try await restore(alice)
+    // For 30 s the others still take what a leaver had queued, and nothing shows when that is over.
+    try await Task.sleep(for: .seconds(31))
+    try await alice.wire.cut()
+    try await alice.start()
+    let intrusion = try await alice.say("I never left", in: group)
+    try await alice.wire.repair()
+    #expect(
+      try await alice.get("/messages/\(intrusion.id)?wait=60").delivery == [
+        bob.id: "failed", carol.id: "failed",
+      ])
+    try await alice.wait(for: "/sessions/\(group)", toBe: "ended")
+    for member in [bob, carol] { #expect(try await member.texts(in: group).isEmpty) }
+  }
 }

@@ -8,7 +8,7 @@ package final class TestClient: Sendable {
   package let address: String
   package let port: Int
   private let standingHeaders: [String: String]
-  private let idle = Mutex<[TestSocket]>([])
+  private let idle = Mutex<[(socket: TestSocket, since: ContinuousClock.Instant)]>([])
 
   /// A client of the server at `url`, whose host is numeric. Every request carries `headers`.
   package init(on host: TestHost?, url: String, headers: [String: String] = [:]) throws {
@@ -30,10 +30,7 @@ package final class TestClient: Sendable {
   package func request(
     _ method: String, _ target: String, headers: [String: String] = [:], body: Data? = nil
   ) async throws -> TestResponse {
-    let socket =
-      if let kept = idle.withLock({ $0.popLast() }), kept.isQuiet { kept } else {
-        try await connect()
-      }
+    let socket = if let kept = keptConnection() { kept } else { try await connect() }
     var headers = headers
     if let body { headers["Content-Length"] = "\(body.count)" }
     let exchange = TestExchange(socket: socket, method: method)
@@ -46,7 +43,7 @@ package final class TestClient: Sendable {
     }
     let response = try await exchange.response()
     if response.headers["connection"]?.lowercased() != "close" {
-      idle.withLock { $0.append(socket) }
+      idle.withLock { $0.append((socket, .now)) }
     }
     return response
   }
@@ -63,6 +60,12 @@ package final class TestClient: Sendable {
     let socket = try await connect()
     try await socket.send(head(method, target, headers))
     return TestExchange(socket: socket, method: method)
+  }
+
+  /// One that has been idle for long is not used: the server may close it under the next request.
+  private func keptConnection() -> TestSocket? {
+    guard let (socket, since) = idle.withLock({ $0.popLast() }) else { return nil }
+    return .now - since < .seconds(5) && socket.isQuiet ? socket : nil
   }
 
   private func head(_ method: String, _ target: String, _ headers: [String: String]) -> Data {
