@@ -84,7 +84,8 @@ let wantedTests = Context.environment["EARSHOT_TEST_TARGETS"]?.split(separator: 
 let package = Package(
   name: "Earshot",
   products: [
-    .library(name: "EarshotModels", targets: ["EarshotModels"])
+    .library(name: "EarshotClient", targets: ["EarshotClient"]),
+    .library(name: "EarshotModels", targets: ["EarshotModels"]),
   ],
   targets: (sources + testTargets.filter { wantedTests?.contains($0.name[...]) ?? true })
     .filter { exists($0.name) }

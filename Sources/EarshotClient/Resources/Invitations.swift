@@ -1,0 +1,58 @@
+import FoundationEssentials
+
+extension GatewayClient {
+  /// Requests to join a session, in both directions.
+  public struct Invitations: Sendable {
+    let api: API
+
+    public func list(state: Invitation.State? = nil) async throws -> [Invitation] {
+      try await api.all(.get("invitations").with("state", state?.rawValue))
+    }
+
+    public func get(_ id: InvitationID) async throws -> Invitation {
+      try await api.answer(to: .get("invitations", id))
+    }
+
+    /// Invites a peer into a group, or else into a pair, and returns without waiting for its answer.
+    ///
+    /// If a pair with the peer is open already, the invitation is accepted at once and names that.
+    @discardableResult
+    public func send(
+      to peer: some PeerReference, into group: SessionID? = nil, context: String? = nil,
+      contextData: Data? = nil, timeout: Duration = .seconds(30)
+    ) async throws -> Invitation {
+      let wanted = NewInvitation(
+        peer: peer.description, session: group?.rawValue, context: context,
+        contextData: contextData, timeout: timeout / .seconds(1))
+      return try await api.answer(to: .post("invitations").with(json: wanted))
+    }
+
+    /// Waits until the invitation is no longer pending. Its `state` tells how it ended.
+    public func outcome(of id: InvitationID) async throws -> Invitation {
+      try await api.outcome(of: .get("invitations", id)) { $0.state != .pending }
+    }
+
+    /// Returns once the session can be used.
+    @discardableResult
+    public func accept(_ id: InvitationID) async throws -> Invitation {
+      try await api.answer(to: .post("invitations", id, "accept"))
+    }
+
+    @discardableResult
+    public func decline(_ id: InvitationID) async throws -> Invitation {
+      try await api.answer(to: .post("invitations", id, "decline"))
+    }
+
+    /// Declines, and blocks the inviter.
+    @discardableResult
+    public func block(_ id: InvitationID) async throws -> Invitation {
+      try await api.answer(to: .post("invitations", id, "block"))
+    }
+
+    /// Takes back an invitation that this gateway sent.
+    @discardableResult
+    public func cancel(_ id: InvitationID) async throws -> Invitation {
+      try await api.answer(to: .post("invitations", id, "cancel"))
+    }
+  }
+}

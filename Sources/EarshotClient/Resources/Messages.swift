@@ -1,0 +1,74 @@
+import EarshotJSON
+import FoundationEssentials
+
+extension GatewayClient {
+  /// Text, bytes and `Codable` values for the members of a session.
+  ///
+  /// Each `send` goes to every other member unless `to` names some, and returns once a reliable
+  /// message is on this gateway's disk. A repeat with the same `idempotencyKey` sends nothing again.
+  public struct Messages: Sendable {
+    let api: API
+
+    @discardableResult
+    public func send(
+      _ text: String, in session: SessionID, to recipients: [PeerID]? = nil,
+      mode: Message.Mode = .reliable, idempotencyKey: String? = nil
+    ) async throws -> Message {
+      try await send(NewMessage(text: text, mode: mode), session, recipients, idempotencyKey)
+    }
+
+    @discardableResult
+    public func send(
+      _ data: Data, in session: SessionID, to recipients: [PeerID]? = nil,
+      mode: Message.Mode = .reliable, idempotencyKey: String? = nil
+    ) async throws -> Message {
+      try await send(NewMessage(data: data, mode: mode), session, recipients, idempotencyKey)
+    }
+
+    /// Sends a value as JSON text, for `Message.decode(_:)` or any other language to read.
+    @discardableResult
+    public func send(
+      json value: some Encodable, in session: SessionID, to recipients: [PeerID]? = nil,
+      mode: Message.Mode = .reliable, idempotencyKey: String? = nil
+    ) async throws -> Message {
+      try await send(
+        String(decoding: JSON.encode(value), as: UTF8.self), in: session, to: recipients,
+        mode: mode, idempotencyKey: idempotencyKey)
+    }
+
+    /// A page of the session's reliable messages, in order of arrival: by default the last.
+    public func list(
+      in session: SessionID, matching search: String? = nil, page: PageRequest = PageRequest(.end)
+    ) async throws -> Page<Message> {
+      try await api.answer(to: .get("sessions", session, "messages").with("q", search).with(page))
+    }
+
+    public func get(_ id: MessageID) async throws -> Message {
+      try await api.answer(to: .get("messages", id))
+    }
+
+    /// Waits until a reliable message is delivered to each recipient, or has failed. That can take
+    /// days if one is away.
+    public func outcome(of id: MessageID) async throws -> Message {
+      try await api.outcome(of: .get("messages", id)) {
+        $0.delivery?.values.contains(.queued) != true
+      }
+    }
+
+    private func send(
+      _ content: NewMessage, _ session: SessionID, _ recipients: [PeerID]?, _ key: String?
+    ) async throws -> Message {
+      var message = content
+      message.to = recipients?.map(\.rawValue)
+      return try await api.answer(
+        to: .post("sessions", session, "messages").with(json: message).with(idempotencyKey: key))
+    }
+  }
+}
+
+extension Message {
+  /// The value whose JSON is this message's text or data. It throws a `Problem` for anything else.
+  public func decode<Value: Decodable>(_ type: Value.Type = Value.self) throws -> Value {
+    try JSON.decode(type, from: text.map { Array($0.utf8) } ?? Array(data ?? Data()))
+  }
+}

@@ -1,0 +1,112 @@
+import EarshotIO
+import FoundationEssentials
+
+extension GatewayClient {
+  /// Files and folders, in both directions. They resume by themselves, through restarts too.
+  ///
+  /// Sending makes one transfer for each recipient: every other member, unless `to` names some.
+  public struct Transfers: Sendable {
+    private struct PathRequest: Encodable {
+      let path: String
+      let to: [PeerID]?
+    }
+
+    let api: API
+
+    /// Sends the file or folder at an absolute path on the gateway's disk, without copying it first.
+    @discardableResult
+    public func send(
+      path: String, in session: SessionID, to recipients: [PeerID]? = nil,
+      idempotencyKey: String? = nil
+    ) async throws -> [Transfer] {
+      // The gateway looks through a folder before it answers, however long that takes.
+      let call = try Call.post("sessions", session, "transfers").with(patience: nil)
+        .with(json: PathRequest(path: path, to: recipients)).with(idempotencyKey: idempotencyKey)
+      return (try await api.answer(to: call) as Page<Transfer>).items
+    }
+
+    /// Hands the gateway a file or folder that only this program can read, and sends it.
+    ///
+    /// It returns once the gateway has it all on disk. `progress` is told how many bytes have gone.
+    @discardableResult
+    public func upload(
+      path: String, in session: SessionID, to recipients: [PeerID]? = nil,
+      idempotencyKey: String? = nil, progress: (Int64) -> Void = { _ in }
+    ) async throws -> [Transfer] {
+      let source = try await DiskUpload(
+        path: path, avoiding: api.location.dataFolder ?? standardDataFolder)
+      let call = try source.call(in: session).with(recipients: recipients)
+        .with(idempotencyKey: idempotencyKey)
+      var sent: Int64 = 0
+      let page: Page<Transfer> = try await api.answer(to: call, length: source.length) {
+        progress(sent)
+        let piece = try await source.next()
+        sent += Int64(piece?.count ?? 0)
+        return piece
+      }
+      return page.items.map { transfer in
+        var transfer = transfer
+        transfer.skipped += source.skipped
+        return transfer
+      }
+    }
+
+    /// Sends a file that is made as it goes. If `content` throws, nothing is delivered.
+    @discardableResult
+    public func upload(
+      _ content: some AsyncSequence<Data, some Error>, named name: String, in session: SessionID,
+      to recipients: [PeerID]? = nil, idempotencyKey: String? = nil
+    ) async throws -> [Transfer] {
+      let call = try Call.put("sessions", session, "files", name).with(recipients: recipients)
+        .with(idempotencyKey: idempotencyKey)
+      var pieces = content.filter { !$0.isEmpty }.makeAsyncIterator()
+      // The gateway takes an empty file only if its length is stated.
+      var first = try await pieces.next(isolation: #isolation)
+      let isEmpty = first == nil
+      let page: Page<Transfer> = try await api.answer(to: call, length: isEmpty ? 0 : nil) {
+        if let piece = first.take() { return Array(piece) }
+        return isEmpty ? nil : try await pieces.next(isolation: #isolation).map(Array.init)
+      }
+      return page.items
+    }
+
+    /// A page of the transfers, oldest first: by default the last.
+    public func list(
+      in session: SessionID? = nil, state: Transfer.State? = nil,
+      page: PageRequest = PageRequest(.end)
+    ) async throws -> Page<Transfer> {
+      try await api.answer(
+        to: .get("transfers").with("session", session).with("state", state?.rawValue).with(page))
+    }
+
+    /// The transfer as it is once it has settled, or the time is up.
+    public func get(_ id: TransferID, waiting time: Duration = .zero) async throws -> Transfer {
+      try await api.answer(to: .get("transfers", id).waiting(time))
+    }
+
+    /// Waits until the transfer is completed, cancelled or has failed. Its `state` tells which.
+    public func outcome(of id: TransferID) async throws -> Transfer {
+      try await api.outcome(of: .get("transfers", id)) { $0.state.isSettled }
+    }
+
+    /// What a completed incoming transfer brought: a file, or a folder as a tar archive.
+    public func content(of id: TransferID) async throws -> Bytes {
+      Bytes(exchange: try await api.open(.get("transfers", id, "content")))
+    }
+
+    @discardableResult
+    public func pause(_ id: TransferID) async throws -> Transfer {
+      try await api.answer(to: .post("transfers", id, "pause"))
+    }
+
+    @discardableResult
+    public func resume(_ id: TransferID) async throws -> Transfer {
+      try await api.answer(to: .post("transfers", id, "resume"))
+    }
+
+    @discardableResult
+    public func cancel(_ id: TransferID) async throws -> Transfer {
+      try await api.answer(to: .post("transfers", id, "cancel"))
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import EarshotCurl
+import EarshotIO
+import EarshotProtocol
+import FoundationEssentials
+
+/// Where a gateway's API listens, and the token that it takes.
+struct Address: Sendable, CustomStringConvertible {
+  let origin: Origin
+  /// Empty, or what a reverse proxy puts before the gateway's own paths.
+  let prefix: String
+  let token: String?
+
+  var description: String { "\(origin)\(prefix)" }
+
+  /// Reads a URL as people paste it: with no scheme, with `/api/v1`, or as a dashboard link.
+  ///
+  /// A failure never quotes the text, which may hold a token.
+  init(_ text: String, token: String?) throws(Failure) {
+    let words = text.split(whereSeparator: \.isWhitespace)
+    let hasScheme = text.firstRange(of: "://") != nil
+    guard words.count == 1,
+      let url = URLComponents(string: (hasScheme ? "" : "http://") + words[0]),
+      let scheme = url.scheme?.lowercased(), ["http", "https"].contains(scheme),
+      url.user == nil, let host = url.host,
+      let origin = Origin(
+        authority: host + (url.port.map { ":\($0)" } ?? (hasScheme ? "" : ":7470")),
+        isSecure: scheme == "https")
+    else {
+      throw Failure("invalid_url", "Give the gateway's URL, such as http://127.0.0.1:7470.")
+    }
+    var path = url.percentEncodedPath.split(separator: "/")
+    if path.suffix(2) == ["api", "v1"] { path.removeLast(2) }
+    let linked = url.fragment.flatMap { $0.hasPrefix("token=") ? String($0.dropFirst(6)) : nil }
+    self.origin = origin
+    prefix = path.map { "/\($0)" }.joined()
+    self.token = try (linked ?? token).map(Self.checked)
+  }
+
+  private static func checked(_ token: String) throws(Failure) -> String {
+    let words = token.drop { $0 == "\u{FEFF}" }.split(whereSeparator: \.isWhitespace)
+    guard words.count == 1, RelayProtocol.isValid(token: String(words[0])) else {
+      throw Failure("invalid_token", "A token takes 1 to 512 ASCII characters, with no spaces.")
+    }
+    return String(words[0])
+  }
+}
