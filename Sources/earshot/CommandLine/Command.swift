@@ -5,11 +5,16 @@ struct Command: Sendable {
   var summary: String
   /// Paragraphs that follow the options in its help.
   var details: [String] = []
+  /// Command lines that follow the details.
+  var examples: [String] = []
   var operands: [Operand] = []
   var options: [Option] = []
-  /// For the program's own use: left out of help and suggestions.
-  var isHidden = false
   var run: @Sendable (Arguments) async throws -> Void
+
+  /// What follows the program's name in a usage line.
+  var usage: String {
+    ([name, "[OPTION]..."] + operands.map(\.usage)).joined(separator: " ")
+  }
 }
 
 /// What the value of an option or operand is, so that help can name it and a shell complete it.
@@ -18,6 +23,8 @@ enum ValueKind: Hashable, Sendable {
   case file
   case folder
   case choice([String])
+  /// Something that the running gateway knows by name.
+  case known(Set<KnownKind>, placeholder: String)
 
   static func choice<Choice: CaseIterable & RawRepresentable<String>>(of _: Choice.Type) -> Self {
     .choice(Choice.allCases.map(\.rawValue))
@@ -25,12 +32,16 @@ enum ValueKind: Hashable, Sendable {
 
   var placeholder: String {
     switch self {
-    case .text(let placeholder): placeholder
+    case .text(let placeholder), .known(_, let placeholder): placeholder
     case .file: "FILE"
     case .folder: "DIR"
     case .choice(let choices): choices.joined(separator: "|")
     }
   }
+}
+
+enum KnownKind: Sendable {
+  case peer, group, invitation, transfer, stream
 }
 
 /// An argument that is known by its name, such as `--data-dir DIR`.
@@ -52,6 +63,18 @@ struct Option: Hashable, Sendable {
     readsEnvironment ? "EARSHOT_" + String(name.uppercased().map { $0 == "-" ? "_" : $0 }) : nil
   }
 
+  /// As help and the manual show it, such as `-y, --yes`.
+  var term: String {
+    [letter.map { "-\($0)," }, spelling, value?.placeholder].compactMap(\.self).joined(
+      separator: " ")
+  }
+
+  var meaning: String {
+    let notes = [isRepeatable ? "repeatable" : nil, standard.map { "default: \($0)" }]
+      .compactMap(\.self).joined(separator: "; ")
+    return notes.isEmpty ? summary : "\(summary) (\(notes))"
+  }
+
   static let help = Option(
     name: "help", letter: "h", summary: "Show this help", readsEnvironment: false)
   static let version = Option(
@@ -66,6 +89,8 @@ struct Operand: Hashable, Sendable {
   var summary: String
   var isRequired = true
   var isRepeatable = false
+
+  var usage: String { (isRequired ? name : "[\(name)]") + (isRepeatable ? "..." : "") }
 }
 
 /// A command line that cannot be run as it stands. The program exits with 2.

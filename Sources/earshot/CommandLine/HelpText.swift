@@ -15,54 +15,54 @@ struct HelpText {
     return [
       "Usage: \(program.name) [COMMAND] [OPTION]...",
       paragraph("\(program.summary). With no command, it runs '\(standard.name)'."),
-      table("Commands", program.visibleCommands.map { ($0.name, $0.summary) }),
-      table(
-        "Options of '\(standard.name)'", (standard.options + [.help, .version]).map(\.helpRow)),
-      environment(of: standard),
-      "See '\(program.name) COMMAND --help' for more about a command.",
     ]
+      + program.topics.map {
+        table($0.title, $0.commands.map { ($0.name, $0.summary) }, indent: 15)
+      }
+      + [
+        table("Options of '\(standard.name)'", rows(standard.options + [.help, .version])),
+        paragraph(standard.environmentNote ?? ""),
+        "See '\(program.name) COMMAND --help' for more about a command.",
+      ]
   }
 
   private func sections(of command: Command) -> [String] {
-    let usage = [program.name, command.name, "[OPTION]..."] + command.operands.map(\.usage)
+    let examples = command.examples.map { "\n  \($0)" }.joined()
     return [
-      "Usage: \(usage.joined(separator: " "))",
+      "Usage: \(program.name) \(command.usage)",
       paragraph("\(command.summary)."),
       table("Arguments", command.operands.map { ($0.name, $0.summary) }),
-      table("Options", (command.options + [.help]).map(\.helpRow)),
-      environment(of: command),
-    ] + command.details.map(paragraph)
+      table("Options", rows(command.options + [.help])),
+      paragraph(command.environmentNote ?? ""),
+    ] + command.details.map(paragraph) + [examples.isEmpty ? "" : "Examples:\(examples)"]
   }
 
-  private func environment(of command: Command) -> String {
-    let options = command.options.filter(\.readsEnvironment)
-    guard let example = options.first, let variable = example.variable else { return "" }
-    var text = "Options can be set in the environment: \(example.spelling) is \(variable)."
-    if options.contains(where: { $0.value == nil }) { text += " There, a flag is true or false." }
-    if options.contains(where: \.isRepeatable) {
-      text += " Commas separate the values of a repeatable option, and \\, is a comma in a value."
-    }
-    return paragraph(text)
+  private func rows(_ options: [Option]) -> [(term: String, meaning: String)] {
+    options.map { ($0.term, $0.meaning) }
   }
 
-  private func table(_ title: String, _ rows: [(term: String, meaning: String)]) -> String {
+  private func table(
+    _ title: String, _ rows: [(term: String, meaning: String)], indent: Int = termWidth
+  ) -> String {
     guard !rows.isEmpty else { return "" }
-    let indent = String(repeating: " ", count: Self.termWidth)
+    let indent = String(repeating: " ", count: indent)
     let entries = rows.map { term, meaning in
       let lead = "  \(term)  "
       let gap = lead.count > indent.count ? nil : indent.dropFirst(lead.count)
       return (gap.map { lead + $0 } ?? "  \(term)\n\(indent)")
-        + lines(of: meaning, width: Self.width - indent.count).joined(separator: "\n" + indent)
+        + meaning.wrapped(to: Self.width - indent.count).joined(separator: "\n" + indent)
     }
     return (["\(title):"] + entries).joined(separator: "\n")
   }
 
   private func paragraph(_ text: String) -> String {
-    lines(of: text, width: Self.width).joined(separator: "\n")
+    text.wrapped(to: Self.width).joined(separator: "\n")
   }
+}
 
-  private func lines(of text: String, width: Int) -> [String] {
-    text.split(separator: " ").reduce(into: []) { lines, word in
+extension String {
+  func wrapped(to width: Int) -> [String] {
+    split(separator: " ").reduce(into: []) { lines, word in
       if let last = lines.last, last.count + 1 + word.count <= width {
         lines[lines.count - 1] += " \(word)"
       } else {
@@ -72,15 +72,20 @@ struct HelpText {
   }
 }
 
-extension Option {
-  fileprivate var helpRow: (term: String, meaning: String) {
-    let term = [letter.map { "-\($0)," }, spelling, value?.placeholder].compactMap(\.self)
-    let notes = [isRepeatable ? "repeatable" : nil, standard.map { "default: \($0)" }]
-      .compactMap(\.self).joined(separator: "; ")
-    return (term.joined(separator: " "), notes.isEmpty ? summary : "\(summary) (\(notes))")
+extension Command {
+  /// How the environment stands in for its options; nil if it does not.
+  var environmentNote: String? {
+    let options = options.filter(\.readsEnvironment)
+    guard let example = options.first, let variable = example.variable else { return nil }
+    guard options.count == self.options.count else {
+      let pairs = options.map { "\($0.spelling) is \($0.variable ?? "")" }
+      return "In the environment, \(pairs.joined(separator: " and "))."
+    }
+    var text = "Options can be set in the environment: \(example.spelling) is \(variable)."
+    if options.contains(where: { $0.value == nil }) { text += " There, a flag is true or false." }
+    if options.contains(where: \.isRepeatable) {
+      text += " Commas separate the values of a repeatable option, and \\, is a comma in a value."
+    }
+    return text
   }
-}
-
-extension Operand {
-  fileprivate var usage: String { (isRequired ? name : "[\(name)]") + (isRepeatable ? "..." : "") }
 }

@@ -1,49 +1,86 @@
-import EarshotModels
+import EarshotClient
+import EarshotIO
+import Glibc
 
 /// A set of commands under one name.
 struct Program: Sendable {
+  /// Commands that help and the manual list together.
+  struct Topic: Sendable {
+    var title: String
+    var commands: [Command]
+  }
+
   var name: String
   var version: String
   var summary: String
   /// The one that runs when none is named.
   var standardCommand: Command
-  var commands: [Command]
+  var topics: [Topic]
+  /// For the program's own use: left out of help, suggestions and completion.
+  var hiddenCommands: [Command]
 
-  var visibleCommands: [Command] { commands.filter { !$0.isHidden } }
+  var commands: [Command] { topics.flatMap(\.commands) }
 
-  /// Returns the exit status: 0 for success, 1 for a failure, 2 for a bad command line.
-  func run(_ words: [String], in environment: Environment) async -> Int32 {
-    var words = words[...]
+  func run(_ words: [String], in environment: Environment) async -> ExitStatus {
+    var words = words
     var named: Command?
     do {
       let isHelpCommand = words.first == "help"
       if isHelpCommand { words.removeFirst() }
-      if let first = words.first, !first.hasPrefix("-") {
-        named = try command(named: words.removeFirst())
+      if let place = placeOfCommand(in: words) {
+        named = try command(named: words.remove(at: place))
       }
       let options = words.prefix { $0 != "--" }
       if isHelpCommand || options.contains(where: Option.help.answers) {
-        Console.output.print(HelpText(program: self).page(of: named))
+        try Console.output.write(HelpText(program: self).page(of: named) + "\n")
       } else if options.contains(where: Option.version.answers) {
-        Console.output.print("\(name) \(version)")
+        try Console.output.write("\(name) \(version)\n")
       } else {
         let command = named ?? standardCommand
-        try await command.run(ArgumentParser(words, for: command).parse(in: environment))
+        try await command.run(ArgumentParser(words[...], for: command).parse(in: environment))
       }
-      return 0
+      return .success
     } catch let error as UsageError {
       let call = [name, named?.name, Option.help.spelling].compactMap(\.self).joined(separator: " ")
       Console.errors.print("\(name): \(error.description.madeVisible)\nSee '\(call)'.")
-      return 2
+      return .usage
     } catch {
+      // The reader of the output has had enough, as `head` does. That is worth no complaint.
+      if (error as? SystemError)?.code == EPIPE { endProcess(by: SIGPIPE) }
       Console.errors.print("\(name): \(String(describing: error).madeVisible)")
-      return 1
+      return (error as? Failure)?.isGatewayAway == true ? .noGateway : .failure
     }
   }
 
+  /// The first word, or a command's name that comes after options, as in `--json peers`.
+  func placeOfCommand(in words: [String]) -> Int? {
+    let takingValues = commands.flatMap(\.options).filter { $0.value != nil }
+    var place = 0
+    while place < words.count, words[place].hasPrefix("-"), words[place] != "--" {
+      place += takingValues.contains { $0.answers(to: words[place]) } ? 2 : 1
+    }
+    guard place < words.count, words[place] != "--" else { return nil }
+    return place == 0 || commands.contains { $0.name == words[place] } ? place : nil
+  }
+
   private func command(named name: String) throws(UsageError) -> Command {
-    if let command = commands.first(where: { $0.name == name }) { return command }
-    let known = visibleCommands.map(\.name) + ["help", Option.version.spelling]
+    if let command = (commands + hiddenCommands).first(where: { $0.name == name }) {
+      return command
+    }
+    let known = commands.map(\.name) + ["help", Option.version.spelling]
     throw UsageError("There is no command \(name.quoted).\(suggestion(for: name, in: known))")
+  }
+}
+
+enum ExitStatus: Int32, CaseIterable {
+  case success, failure, usage, noGateway
+
+  var meaning: String {
+    switch self {
+    case .success: "It was done. What was sent is on the other disk, unless --no-wait was given."
+    case .failure: "It was refused, declined or cancelled, or has failed, wholly or in part."
+    case .usage: "The command line is wrong."
+    case .noGateway: "No gateway is running, or it went away."
+    }
   }
 }

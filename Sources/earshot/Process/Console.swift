@@ -10,20 +10,44 @@ struct Console {
 
   var isTerminal: Bool { isatty(descriptor) == 1 }
 
-  /// Writes `text` and a line break, and tells whether anyone still takes them.
-  @discardableResult
-  func print(_ text: String) -> Bool {
-    var rest = Array("\(text)\n".utf8)[...]
+  /// Whether it is a terminal on which a line can be drawn again.
+  var isScreen: Bool { isTerminal && !["dumb", nil].contains(Environment()["TERM"]) }
+
+  var hasColour: Bool { isScreen && Environment()["NO_COLOR"] == nil }
+
+  var columns: Int {
+    var size = winsize()
+    return ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0
+      ? Int(size.ws_col) : 80
+  }
+
+  /// Writes `text` and a line break. It is for remarks, which are no loss if nobody takes them.
+  func print(_ text: String) { try? write("\(text)\n") }
+
+  func show(_ lines: [Line]) throws(SystemError) {
+    let hasColour = hasColour
+    try write(lines.map { $0.rendered(inColour: hasColour) + "\n" }.joined())
+  }
+
+  /// Like `print`, for text that may come from a peer.
+  func remark(_ line: Line) { print(line.rendered(inColour: hasColour)) }
+
+  func write(_ text: String) throws(SystemError) { try write(Array(text.utf8)) }
+
+  func write(_ bytes: [UInt8]) throws(SystemError) {
+    var rest = bytes[...]
     while !rest.isEmpty {
       do {
         rest.removeFirst(
-          try systemCall("print") {
-            rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
+          try systemCall("write the output") {
+            rest.withUnsafeBytes { Glibc.write(descriptor, $0.baseAddress, $0.count) }
           })
       } catch {
-        return false
+        // Another program that shares the descriptor may have made it non-blocking.
+        guard error.code == EAGAIN else { throw error }
+        var room = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+        poll(&room, 1, -1)
       }
     }
-    return true
   }
 }

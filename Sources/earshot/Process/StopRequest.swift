@@ -1,5 +1,6 @@
 import EarshotIO
 import Glibc
+import Synchronization
 
 /// SIGTERM, SIGINT or SIGHUP, as something to wait for. A second one ends the process at once.
 ///
@@ -18,9 +19,13 @@ struct StopRequest {
     var hangUp = sigaction()
     sigaction(SIGHUP, nil, &hangUp)
     let ignoresHangUp = hangUp.__sigaction_handler.sa_handler != nil
+    latestSignal.store(0, ordering: .relaxed)
     sem_init(caughtSignals, 0, 0)
     for number in [SIGTERM, SIGINT] + (ignoresHangUp ? [] : [SIGHUP]) {
-      signal(number) { _ in sem_post(caughtSignals) }
+      signal(number) { number in
+        latestSignal.store(number, ordering: .relaxed)
+        sem_post(caughtSignals)
+      }
     }
     // A thread of its own, so that the second signal works whatever the first has got stuck in.
     startThread(named: "signals") {
@@ -32,14 +37,19 @@ struct StopRequest {
     }
   }
 
-  func wait() async {
+  /// Returns the signal's number.
+  @discardableResult
+  func wait() async -> Int32 {
     for await _ in requests {}
+    return latestSignal.load(ordering: .relaxed)
   }
 
   private static func waitForSignal() {
     while sem_wait(caughtSignals) != 0 {}
   }
 }
+
+private let latestSignal = Atomic<Int32>(0)
 
 /// Safe to share, as a semaphore is; posting to one is among the few things a handler may do.
 private nonisolated(unsafe) let caughtSignals = UnsafeMutablePointer<sem_t>.allocate(capacity: 1)

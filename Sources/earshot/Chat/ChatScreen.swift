@@ -1,0 +1,113 @@
+import EarshotIO
+import EarshotModels
+import Glibc
+
+/// The two ends of a chat at which a person or a script sits.
+@MainActor
+protocol ChatView: AnyObject, Sendable {
+  func show(_ lines: [Line]) throws
+  /// Nil when there is no more to say.
+  func nextEntry() async throws -> String?
+  /// Deals with an entry that could not be sent.
+  func giveBack(because error: any Error) throws
+  func close()
+}
+
+/// A terminal on which lines scroll past above the one that is being typed.
+@MainActor
+final class ChatScreen: ChatView {
+  private static let (pasteMarksOn, pasteMarksOff) = ("\u{1B}[?2004h", "\u{1B}[?2004l")
+  private static let clearLine = "\r\u{1B}[K"
+
+  private let console = Console.output
+  private var original = termios()
+  private var decoder = KeyDecoder()
+  private var unread: ArraySlice<Key> = []
+  private var draft = Draft()
+
+  init() throws {
+    try systemCall("use the terminal") { tcgetattr(STDIN_FILENO, &original) }
+    try open()
+  }
+
+  func close() {
+    // A terminal that has gone needs no restoring.
+    try? console.write(Self.clearLine + Self.pasteMarksOff)
+    tcsetattr(STDIN_FILENO, TCSANOW, &original)
+  }
+
+  func show(_ lines: [Line]) throws {
+    try console.write(Self.clearLine)
+    try console.show(lines)
+    try drawDraft()
+  }
+
+  func nextEntry() async throws -> String? {
+    while true {
+      switch unread.popFirst() {
+      case nil:
+        try drawDraft()
+        guard let bytes = try await Input.standard.read() else { return nil }
+        unread = decoder.keys(in: bytes)[...]
+      case .enter: return draft.take()
+      case .interrupt where draft.isEmpty, .endOfInput where draft.isEmpty: return nil
+      case .interrupt: _ = draft.take()
+      case .suspend:
+        close()
+        kill(0, SIGTSTP)
+        try open()
+      case let key?: draft.edit(with: key)
+      }
+    }
+  }
+
+  func giveBack(because error: any Error) throws {
+    draft.edit(with: .previous)
+    try show(["\("Not sent.", .red) \(String(describing: error))"])
+  }
+
+  private func open() throws {
+    var raw = original
+    raw.c_lflag &= ~tcflag_t(ICANON | ECHO | ISIG | IEXTEN)
+    raw.c_iflag &= ~tcflag_t(ICRNL)
+    withUnsafeMutableBytes(of: &raw.c_cc) { ($0[Int(VMIN)], $0[Int(VTIME)]) = (1, 0) }
+    try systemCall("use the terminal") { tcsetattr(STDIN_FILENO, TCSANOW, &raw) }
+    try console.write(Self.pasteMarksOn)
+  }
+
+  /// Writing the first part twice leaves the cursor in place, however wide its characters are drawn.
+  private func drawDraft() throws {
+    let (before, after) = draft.window(width: console.columns - 4)
+    let start = "\r> \(before)"
+    try console.write("\(start)\(after)\u{1B}[K\(after.isEmpty ? "" : start)")
+  }
+}
+
+/// Plain lines in and out, for a pipe or a terminal that cannot draw.
+@MainActor
+final class PlainChat: ChatView {
+  private var unread: ArraySlice<UInt8> = []
+
+  func show(_ lines: [Line]) throws { try Console.output.show(lines) }
+  func giveBack(because error: any Error) throws { throw error }
+  func close() {}
+
+  func nextEntry() async throws -> String? {
+    var line: [UInt8] = []
+    while line.count <= Limits.reliableMessageBytes {
+      let start = unread.prefix { $0 != UInt8(ascii: "\n") }
+      line += start
+      unread = unread[start.endIndex...]
+      if unread.popFirst() != nil { return Self.text(of: line) }
+      guard let bytes = try await Input.standard.read() else {
+        return line.isEmpty ? nil : Self.text(of: line)
+      }
+      unread = bytes[...]
+    }
+    throw Failure("message_too_large", "A line is over 1 MiB. 'earshot send' sends a file.")
+  }
+
+  private static func text(of line: [UInt8]) -> String {
+    String(decoding: line.last == UInt8(ascii: "\r") ? line.dropLast() : line, as: UTF8.self)
+  }
+}

@@ -1,0 +1,120 @@
+import EarshotClient
+
+enum TransferCommands {
+  static let all = [list, streams, pause, resume, cancel, fetch]
+
+  private static let limit = Option.taking(
+    "limit", .text(placeholder: "N"), "How many of the latest to list, beside those under way",
+    standard: "20")
+  private static let transfer = Operand(
+    name: "ID", value: .known([.transfer], placeholder: "ID"),
+    summary: "The transfer's ID, or six or more characters from its start")
+  private static let anything = Operand(
+    name: "ID", value: .known([.transfer, .stream], placeholder: "ID"),
+    summary: "Its ID, or six or more characters from the start")
+
+  private static let list = Command.driving(
+    "transfers", "List the latest transfers, in both directions", options: [limit]
+  ) { call in
+    let count = try call.arguments.number(of: limit, in: Limits.pageSize) ?? 20
+    let transfers = try await latest(count, at: call.gateway)
+    let names = try await Names(call.gateway, of: transfers.map(\.peer))
+    try call.show(
+      list: transfers, heads: ["ID", "NAME", "PEER", "SIZE", "STATE", "NOTES"],
+      ifEmpty: "There are no transfers."
+    ) {
+      [
+        "\($0.id.abbreviated)", Line("\($0.displayName, .bold)").cut(to: 40),
+        "\($0.direction.preposition) \(names[$0.peer])", "\(($0.size ?? $0.transferred).asSize)",
+        Line(state: $0.state), "\($0.note)",
+      ]
+    }
+  }
+
+  private static let streams = Command.driving("streams", "List the live and recent streams") {
+    call in
+    let streams = try await call.gateway.streams.list()
+    let names = try await Names(call.gateway, of: streams.map(\.peer))
+    try call.show(
+      list: streams, heads: ["ID", "NAME", "PEER", "SO FAR", "STATE", "NOTES"],
+      ifEmpty: "There are no streams."
+    ) {
+      [
+        "\($0.id.abbreviated)", Line("\($0.name, .bold)").cut(to: 40),
+        "\($0.direction.preposition) \(names[$0.peer])", "\($0.transferred.asSize)",
+        Line(state: $0.state), "\($0.error?.detail ?? "")",
+      ]
+    }
+  }
+
+  private static let pause = Command.driving(
+    "pause", "Pause a transfer, from either end", operands: [transfer]
+  ) { try await show($0.gateway.transfers.pause(find($0[transfer], at: $0.gateway)), for: $0) }
+
+  private static let resume = Command.driving(
+    "resume", "Resume a paused transfer", operands: [transfer]
+  ) { try await show($0.gateway.transfers.resume(find($0[transfer], at: $0.gateway)), for: $0) }
+
+  private static let cancel = Command.driving(
+    "cancel", "Cancel a transfer, a stream or an invitation", operands: [anything]
+  ) { call in
+    let (text, gateway) = (call[anything], call.gateway)
+    let streams = try await gateway.streams.list().filter { $0.id.answers(to: text) }
+    let invitations = try await gateway.invitations.list().filter { $0.id.answers(to: text) }
+    if let stream = try streams.single(matching: text) {
+      try call.show(await gateway.streams.cancel(stream.id), as: ["The stream is cancelled."])
+    } else if let invitation = try invitations.single(matching: text) {
+      try call.show(
+        await gateway.invitations.cancel(invitation.id), as: ["The invitation is cancelled."])
+    } else {
+      try await show(gateway.transfers.cancel(find(text, at: gateway)), for: call)
+    }
+  }
+
+  private static let fetch = Command.driving(
+    "fetch", "Write a received file to standard output",
+    details: ["It is for a gateway on another computer. A folder comes as a tar archive."],
+    examples: ["earshot fetch --url http://nas:7470 k3v9x2ab > report.pdf"], operands: [transfer]
+  ) { call in
+    try call.refuseJSON()
+    try await Console.output.write(
+      all: call.gateway.transfers.content(of: find(call[transfer], at: call.gateway)))
+  }
+
+  private static func show(_ transfer: Transfer, for call: Invocation) throws {
+    try call.show(
+      transfer, as: ["\(transfer.displayName, .bold) is \(Line(state: transfer.state))."])
+  }
+
+  /// With all that are under way, however old.
+  private static func latest(_ count: Int, at gateway: GatewayClient) async throws -> [Transfer] {
+    let unsettled = try await gateway.transfers.unsettled()
+    let latest = try await gateway.transfers.list(page: PageRequest(.end, limit: count)).items
+    let listed = Set(latest.map(\.id))
+    return unsettled.filter { !listed.contains($0.id) } + latest
+  }
+
+  private static func find(_ text: String, at gateway: GatewayClient) async throws -> TransferID {
+    if let id = TransferID(rawValue: text.lowercased()) { return id }
+    let matches = try await latest(Limits.pageSize.upperBound, at: gateway)
+      .filter { $0.id.answers(to: text) }
+    guard let transfer = try matches.single(matching: text) else {
+      throw Failure(
+        "unknown_transfer", "No transfer has the ID \(text.quoted). 'earshot transfers' lists them."
+      )
+    }
+    return transfer.id
+  }
+}
+
+extension Transfer {
+  var displayName: String { kind == .folder ? name + "/" : name }
+
+  /// Why it failed, where it landed, or how far it has come.
+  var note: String {
+    if let cause = error?.detail ?? path { return cause }
+    guard !state.isSettled else { return "" }
+    return transferred.asSize + " so far"
+      + (state == .running ? ", \(bytesPerSecond.asSize)/s" : "")
+  }
+}

@@ -1,0 +1,97 @@
+import EarshotAPI
+import EarshotEngine
+import EarshotIO
+import EarshotModels
+import EarshotRelay
+import FoundationEssentials
+import Glibc
+
+/// Three gateways and a relay, in this one process so that none of them can outlive it.
+struct Demo: Sendable {
+  struct Member: Sendable {
+    let name: String
+    let id: PeerID
+    let url: String
+    let options: GatewayOptions
+    fileprivate let gateway: Gateway
+    fileprivate let server: APIServer
+  }
+
+  let members: [Member]
+  /// A file to send.
+  let sample: String
+
+  /// Runs `body` while they are up. However that ends, they stop and their folder goes.
+  @Network static func run(
+    in environment: Environment, _ body: @Sendable (Demo) async throws -> Void
+  ) async throws {
+    let folder = try makeFolder(in: environment.absolutePath(environment["TMPDIR"] ?? "/tmp"))
+    defer { remove(folder) }
+    let sample = "\(folder)/hello.txt"
+    try Data("Hello from Earshot.\n".utf8).write(to: URL(filePath: sample))
+    let loopback = try ServerProcess.listeningAddresses("127.0.0.1:0", defaultPort: 0)
+    let relay = try RelayServer(RelayOptions(addresses: loopback, token: nil))
+    let link =
+      ServerProcess.localURL(of: relay.addresses[0]) + "/#" + Base32.encode(randomBytes(20))
+    let service = try ServiceType("demo-" + randomBytes(5).hex)
+
+    var members: [Member] = []
+    var failure: (any Error)?
+    do {
+      for name in ["laptop", "desktop", "faraway"] {
+        var options = GatewayOptions(
+          dataFolder: "\(folder)/\(name)", downloads: "\(folder)/\(name)-downloads")
+        (options.name, options.service, options.relay) = (try DisplayName(name), service, link)
+        (options.interfaces, options.port, options.isRelayOnly) = (["lo"], 0, name == "faraway")
+        members.append(try await start(name, options, listeningOn: loopback, in: environment))
+      }
+      try await body(Demo(members: members, sample: sample))
+    } catch {
+      failure = error
+    }
+    for member in members {
+      await member.server.stop()
+      await member.gateway.stop()
+    }
+    await relay.stop()
+    stopped += members
+    if let failure { throw failure }
+  }
+
+  /// A gateway's parts refer to each other without owning, so it stays until the process ends.
+  @Network private static var stopped: [Member] = []
+
+  @Network private static func start(
+    _ name: String, _ options: GatewayOptions, listeningOn addresses: [SocketAddress],
+    in environment: Environment
+  ) async throws -> Member {
+    let feed = EventFeed()
+    let gateway = try await Gateway(options, emit: feed.publish)
+    let api = APIOptions(
+      addresses: addresses, token: try gateway.folder.token(),
+      tokenFile: "\(options.dataFolder)/\(DataFolder.tokenFile)",
+      publicFolder: DashboardFolder.find(
+        chosen: try environment["EARSHOT_PUBLIC_DIR"].map(environment.absolutePath)))
+    let server = try APIServer(gateway: gateway, feed: feed, options: api)
+    let url = ServerProcess.localURL(of: server.addresses[0])
+    try gateway.folder.publish(url: url)
+    gateway.start()
+    return Member(
+      name: name, id: gateway.settings.current.id, url: url, options: options, gateway: gateway,
+      server: server)
+  }
+
+  private static func makeFolder(in parent: String) throws(SystemError) -> String {
+    let folder = "\(parent)/earshot-demo-\(randomBytes(4).hex)"
+    try systemCall("make a folder in \(parent)") { mkdir(folder, 0o700) }
+    return folder
+  }
+
+  private static func remove(_ folder: String) {
+    do {
+      try FileManager.default.removeItem(atPath: folder)
+    } catch {
+      Log.warning("Cannot remove \(folder): \(error)")
+    }
+  }
+}

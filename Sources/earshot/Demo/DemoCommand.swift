@@ -1,0 +1,67 @@
+import EarshotIO
+import EarshotModels
+
+/// `earshot demo`: Earshot for someone who has one computer.
+enum DemoCommand {
+  private struct Summary: Encodable {
+    struct Entry: Encodable {
+      let name: String
+      let id: PeerID
+      let url: String
+      let dataDir: String
+      let downloads: String
+      let relayOnly: Bool
+    }
+
+    let gateways: [Entry]
+  }
+
+  private static let json = Option.flag("json", "Print where the gateways are as JSON")
+
+  static let command = Command(
+    name: "demo", summary: "Try three gateways and a relay on this one computer",
+    details: [
+      "They use loopback alone, meet no other gateway, and keep everything in a temporary folder, "
+        + "which Ctrl-C removes. One of them can be reached only through the relay."
+    ], options: [json, ServerProcess.logLevel]
+  ) { arguments in
+    let wantsJSON = try arguments.isSet(json)
+    let stopRequest = try ServerProcess.prepare(arguments)
+    try await Demo.run(in: arguments.environment) { demo in
+      let entries = demo.members.map {
+        Summary.Entry(
+          name: $0.name, id: $0.id, url: $0.url, dataDir: $0.options.dataFolder,
+          downloads: $0.options.downloads, relayOnly: $0.options.isRelayOnly)
+      }
+      if wantsJSON {
+        try Console.output.write(json: Summary(gateways: entries))
+      } else {
+        try Console.output.show(guide(to: entries, sample: demo.sample))
+      }
+      await stopRequest.wait()
+    }
+  }
+
+  private static func guide(to gateways: [Summary.Entry], sample: String) -> [Line] {
+    let rows = gateways.map { gateway -> [Line] in
+      let note = gateway.relayOnly ? "reached only through the relay" : ""
+      return ["  \(gateway.name, .bold)", "\(gateway.url + "/", .cyan)", "\(note, .dim)"]
+    }
+    let (first, second, last) = (gateways[0], gateways[1].name, gateways[2].name)
+    let program = (CommandLine.arguments.first ?? "earshot").shellEscaped
+    let steps: [Line] = [
+      "Open two of them side by side, and try this:", "",
+      "  1. As \(first.name), invite \(second). Both show the same code. Accept.",
+      "  2. Chat, and drop a file or a whole folder on the chat.",
+      "  3. Invite \(last). It all works the same, but the route is the relay.", "",
+      "Or, in another terminal:", "",
+      "  export EARSHOT_DATA_DIR=\(first.dataDir.shellEscaped)",
+      "  \(program) send \(last) \(sample.shellEscaped)", "",
+      "Ctrl-C stops them and removes all their files, received ones too.",
+    ]
+    return ["Three gateways and a relay are running on this computer.", ""] + Table.lines(rows) + [
+      ""
+    ]
+      + steps
+  }
+}

@@ -1,0 +1,62 @@
+import EarshotClient
+import EarshotIO
+
+/// How far a set of transfers has come, on one line.
+struct ProgressBar {
+  private let title: String
+  private let fraction: Double
+  private let figures: String
+
+  init(_ transfers: [Transfer]) {
+    let unsettled = transfers.filter { !$0.state.isSettled }
+    let counted = transfers.filter { !$0.state.isSettled || $0.state == .completed }
+    let running = unsettled.filter { $0.state == .running }
+    let done = counted.reduce(0) { $0 + $1.transferred }
+    let total = counted.reduce(0) { $0 + ($1.size ?? $1.transferred) }
+    let rate = running.reduce(0) { $0 + $1.bytesPerSecond }
+    let current = running.first ?? unsettled.first
+    let others = unsettled.count > 1 ? " +\(unsettled.count - 1)" : ""
+    let pace =
+      if running.isEmpty {
+        current?.state == .paused ? "paused" : "waiting"
+      } else if done >= total {
+        "finishing"
+      } else {
+        rate > 0 ? "\(rate.asSize)/s  \(((total - done) / rate + 1).asTimeSpan) left" : ""
+      }
+    title = (current?.displayName ?? "") + others
+    fraction = total > 0 ? min(1, Double(done) / Double(total)) : 0
+    figures = "\(Int(fraction * 100))%  \(done.asSize) of \(total.asSize)  \(pace)"
+  }
+
+  /// The figures get the same room whatever they say, so that the bar does not jitter.
+  func line(width: Int) -> Line {
+    let name = Line("\(title, .bold)").cut(to: max(8, width / 5))
+    let room = min(40, width - name.width - 52)
+    guard room >= 5 else { return "\(name)  \(figures)" }
+    let filled = Int(fraction * Double(room))
+    let done = String(repeating: "━", count: filled)
+    let rest = String(repeating: "─", count: room - filled)
+    return "\(name) \(done, .green)\(rest, .dim) \(figures)"
+  }
+}
+
+/// How much of an upload has gone to the gateway, drawn ten times a second at most.
+struct UploadMeter: Sendable {
+  private let name: String
+  private let status: StatusLine
+  private let nextDrawing = Locked(ContinuousClock.now)
+
+  init(name: String, on status: StatusLine) {
+    self.name = name
+    self.status = status
+  }
+
+  func show(_ bytes: Int64) {
+    nextDrawing.withLock { next in
+      guard .now >= next else { return }
+      next = .now + .milliseconds(100)
+      status.show("\(name, .bold)  uploading  \(bytes.asSize)")
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import EarshotModels
+
+/// One line for people to read. Whatever goes into it is made visible, so nothing that a peer has
+/// chosen can steer the terminal, start a line of its own, or reorder this one.
+struct Line: ExpressibleByStringInterpolation, Sendable {
+  enum Style: Int, Sendable {
+    case bold = 1
+    case dim = 2
+    case red = 31
+    case green = 32
+    case yellow = 33
+    case cyan = 36
+  }
+
+  struct StringInterpolation: StringInterpolationProtocol {
+    fileprivate var line = Line(spans: [])
+
+    init(literalCapacity: Int, interpolationCount: Int) {}
+
+    mutating func appendLiteral(_ text: String) { appendInterpolation(text) }
+    mutating func appendInterpolation(_ other: Line) { line.spans += other.spans }
+
+    mutating func appendInterpolation(_ value: some CustomStringConvertible, _ style: Style? = nil)
+    {
+      line.spans.append((value.description.madeVisible, style))
+    }
+  }
+
+  private var spans: [(text: String, style: Style?)]
+
+  private init(spans: [(text: String, style: Style?)]) { self.spans = spans }
+  init(stringLiteral text: String) { spans = [(text.madeVisible, nil)] }
+  init(stringInterpolation: StringInterpolation) { self = stringInterpolation.line }
+
+  var width: Int { spans.reduce(0) { $0 + $1.text.displayWidth } }
+
+  func rendered(inColour: Bool) -> String {
+    spans.map { text, style in
+      guard inColour, let style, !text.isEmpty else { return text }
+      return "\u{1B}[\(style.rawValue)m\(text)\u{1B}[0m"
+    }.joined()
+  }
+
+  func padded(to width: Int) -> Line {
+    "\(self)\(String(repeating: " ", count: max(0, width - self.width)))"
+  }
+
+  /// Ends in an ellipsis if it was wider.
+  func cut(to width: Int) -> Line {
+    guard self.width > width else { return self }
+    var room = width - 1
+    let kept = spans.map { text, style in
+      let start = text.prefix { character in
+        room -= character.displayWidth
+        return room >= 0
+      }
+      return (String(start), style)
+    }
+    return "\(Line(spans: kept))…"
+  }
+}
+
+extension StringProtocol {
+  var displayWidth: Int { reduce(0) { $0 + $1.displayWidth } }
+}
+
+extension Character {
+  private static let wideRanges: [ClosedRange<UInt32>] = [
+    0x1100...0x115F, 0x2E80...0xA4CF, 0xAC00...0xD7A3, 0xF900...0xFAFF, 0xFE30...0xFE6F,
+    0xFF00...0xFF60, 0xFFE0...0xFFE6, 0x20000...0x3FFFD,
+  ]
+
+  /// How many columns a terminal gives it. `wcwidth` would need a locale, which a server may lack.
+  var displayWidth: Int {
+    guard !isASCII else { return 1 }
+    if unicodeScalars.contains(where: \.properties.isEmojiPresentation) { return 2 }
+    return unicodeScalars.reduce(0) { width, scalar in
+      switch scalar.properties.generalCategory {
+      case .nonspacingMark, .enclosingMark, .format: width
+      default: width + (Self.wideRanges.contains { $0.contains(scalar.value) } ? 2 : 1)
+      }
+    }
+  }
+}
