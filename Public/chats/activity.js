@@ -12,7 +12,10 @@ import { changed, state, trim } from "../state/store.js";
 /** Beyond this a count reads "99+". */
 const countedAtMost = 100;
 
-/** @type {Map<string, {latest: Message, arrivals: Map<string, number>}>} */
+/**
+ * What has been answered counts as read, so that another browser does not start with old news.
+ * @type {Map<string, {latest: Message, answeredAt: number, arrivals: Map<string, number>}>}
+ */
 const recent = new Map();
 
 /** @typedef {{time: number, unread: number, latest: Message | Transfer | null}} Activity */
@@ -71,14 +74,16 @@ export function previewOf(item) {
 }
 
 /** @param {string} session */
-const readUpTo = (session) => saved(`read.${session}`, 0);
+const readUpTo = (session) =>
+  Math.max(saved(`read.${session}`, 0), recent.get(session)?.answeredAt ?? 0);
 
 /** @param {Message} message */
 function note(message) {
-  const entry = recent.get(message.session) ?? { latest: message, arrivals: new Map() };
+  const entry = recent.get(message.session) ?? { latest: message, answeredAt: 0, arrivals: new Map() };
   recent.set(message.session, entry);
   if (timeOf(message) >= timeOf(entry.latest)) entry.latest = message;
-  if (message.from !== me().id) entry.arrivals.set(message.id, timeOf(message));
+  if (message.from === me().id) entry.answeredAt = Math.max(entry.answeredAt, timeOf(message));
+  else entry.arrivals.set(message.id, timeOf(message));
   trim(entry.arrivals, countedAtMost);
 }
 

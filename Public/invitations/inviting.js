@@ -1,6 +1,7 @@
 // Sending and answering invitations, and remembering how they ended.
 
-import { get, ignoreAbsence, request } from "../gateway/api.js";
+import { get, ignoreAbsence, Problem, request } from "../gateway/api.js";
+import { t } from "../language/translate.js";
 import { onEvent, onSnapshot } from "../state/events.js";
 import { pairWith } from "../state/queries.js";
 import { go } from "../state/route.js";
@@ -15,15 +16,15 @@ const timeoutSeconds = 120;
  */
 export const outcomes = new Map();
 
-/** @type {Map<string, ((invitation: Invitation) => void)[]>} */
-const waiters = new Map();
+/** @type {Set<{invitation: Invitation, resolve: (outcome: Invitation) => void}>} */
+const waiters = new Set();
 
 export function followInvitations() {
   onEvent(({ subject, data }) => {
     if (subject === "invitation" && data.state !== "pending") settle(data);
   });
   onSnapshot(() => {
-    for (const id of waiters.keys()) if (!state.invitations.has(id)) findOutcome(id);
+    for (const { invitation } of waiters) findOutcome(invitation);
   });
 }
 
@@ -103,18 +104,24 @@ export function dismiss(id) {
  * @returns {Promise<Invitation>}
  */
 function settled(invitation) {
-  const { id } = invitation;
   if (invitation.state !== "pending") return Promise.resolve(invitation);
   // The feed may have told the ending before the request that made it was answered.
-  if (!state.invitations.has(id)) findOutcome(id);
-  return new Promise((resolve) => waiters.set(id, [...(waiters.get(id) ?? []), resolve]));
+  findOutcome(invitation);
+  return new Promise((resolve) => waiters.add({ invitation, resolve }));
 }
 
-/** @param {string} id */
-async function findOutcome(id) {
-  /** @type {Invitation | undefined} */
-  const invitation = await get(`invitations/${id}`).catch(ignoreAbsence);
-  if (invitation && invitation.state !== "pending") settle(invitation);
+/** @param {Invitation} invitation */
+async function findOutcome(invitation) {
+  if (state.invitations.has(invitation.id)) return;
+  try {
+    /** @type {Invitation} */
+    const current = await get(`invitations/${invitation.id}`);
+    if (current.state !== "pending") settle(current);
+  } catch (error) {
+    if (!(error instanceof Problem && error.status === 404)) return ignoreAbsence(error);
+    const lost = { code: "invitation_lost", detail: t("problem.invitationLost") };
+    settle({ ...invitation, state: "failed", error: lost });
+  }
 }
 
 /** @param {Invitation} invitation */
@@ -126,8 +133,11 @@ function settle(invitation) {
     trim(outcomes, 3);
     if (ending === "accepted") setTimeout(() => dismiss(id), 6000);
   }
-  for (const resolve of waiters.get(id) ?? []) resolve(invitation);
-  waiters.delete(id);
+  for (const waiter of waiters) {
+    if (waiter.invitation.id !== id) continue;
+    waiters.delete(waiter);
+    waiter.resolve(invitation);
+  }
   changed();
 }
 

@@ -34,7 +34,7 @@ export const phrases = {
 
   "away.title": "The gateway is not answering.",
   "away.text": "Check that earshot is running. This page catches up by itself.",
-  "lock.title": "This gateway asks for its token",
+  "lock.title": "This gateway needs its token",
   "lock.text": "Run this on the gateway’s computer, and paste the link that it prints.",
   "lock.token": "Token or link",
   "lock.submit": "Unlock",
@@ -44,6 +44,7 @@ export const phrases = {
 
   "problem.away": "The gateway did not answer. Check that earshot is running, and try again.",
   "problem.copy": "The browser refused the clipboard. Select the text and copy it by hand.",
+  "problem.invitationLost": "This gateway restarted while it waited. Invite again.",
   "problem.repeatedKey": "Two lines have the same key. Rename or remove one.",
   "problem.status":
     "The server answered with status {status}. Check any proxy in front of the gateway.",

@@ -35,7 +35,7 @@ export function formatSize(bytes) {
   let value = bytes;
   let unit = 0;
   for (; value >= 999.5 && unit < sizeUnits.length - 1; unit += 1) value /= 1000;
-  return `${number().format(value)} ${sizeUnits[unit]}`;
+  return `${number().format(value)}\u00A0${sizeUnits[unit]}`;
 }
 
 /** @param {number} bytesPerSecond */

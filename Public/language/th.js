@@ -40,6 +40,7 @@ export const phrases = {
 
   "problem.away": "เกตเวย์ไม่ตอบสนอง โปรดตรวจสอบว่า earshot ทำงานอยู่ แล้วลองอีกครั้ง",
   "problem.copy": "เบราว์เซอร์ไม่อนุญาตให้ใช้คลิปบอร์ด โปรดเลือกข้อความแล้วคัดลอกเอง",
+  "problem.invitationLost": "เกตเวย์นี้เริ่มใหม่ระหว่างที่รอ โปรดเชิญอีกครั้ง",
   "problem.repeatedKey": "มีสองบรรทัดที่ใช้คีย์เดียวกัน โปรดเปลี่ยนชื่อหรือนำออกหนึ่งบรรทัด",
   "problem.status": "เซิร์ฟเวอร์ตอบด้วยสถานะ {status} โปรดตรวจสอบพร็อกซีที่อยู่หน้าเกตเวย์",
   "problem.unreadable":
@@ -52,7 +53,7 @@ export const phrases = {
   "time.minutesLeft": "เหลือ {count} นาที",
   "time.hoursLeft": "เหลือ {count} ชั่วโมง",
 
-  "nearby.count": "มีคอมพิวเตอร์อยู่ใกล้ ๆ {count} เครื่อง",
+  "nearby.count": "พบ {count} เครื่องใกล้ ๆ",
   "nearby.listening": "คอมพิวเตอร์ที่เปิด Earshot จะปรากฏที่นี่เอง",
   "nearby.filter": "กรองตามชื่อ ID หรือข้อมูล",
   "nearby.peers": "เครื่องอื่น",

@@ -40,6 +40,7 @@ export const phrases = {
 
   "problem.away": "网关没有响应。请确认 earshot 正在运行，然后重试。",
   "problem.copy": "浏览器不允许使用剪贴板。请选中文字后手动复制。",
+  "problem.invitationLost": "此网关在等待期间重启了。请重新邀请。",
   "problem.repeatedKey": "有两行的键相同。请修改或移除其中一行。",
   "problem.status": "服务器返回了状态码 {status}。请检查网关前面的代理。",
   "problem.unreadable":

@@ -5,7 +5,7 @@ import { chatsPage, closeConversation } from "../chats/page.js";
 import { connect } from "../gateway/connection.js";
 import { avatar } from "../interface/avatar.js";
 import { badge, button, toggle } from "../interface/controls.js";
-import { dialogView } from "../interface/dialog.js";
+import { closeDialog, dialogView } from "../interface/dialog.js";
 import { h } from "../interface/dom.js";
 import { icon } from "../interface/icons.js";
 import { toastsView } from "../interface/toasts.js";
@@ -64,7 +64,10 @@ let focusedAddress = "";
 /** After a step to another page, the keyboard goes on from that page, as on a page load. */
 export function focusNewPage() {
   const address = `${route.page}/${route.id}`;
-  if (focusedAddress && address !== focusedAddress) focusPage();
+  if (focusedAddress && address !== focusedAddress) {
+    closeDialog();
+    focusPage();
+  }
   focusedAddress = address;
 }
 

@@ -5,6 +5,7 @@ import struct
 import zlib
 
 from axe_playwright_python.sync_playwright import Axe
+from gateways import eventually
 
 
 def launch(playwright):
@@ -51,9 +52,12 @@ def write(page, text):
     composer(page).press("Enter")
 
 
-def clipboard(page):
+def copied_by(copy_button):
+    page = copy_button.page
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    return page.evaluate("navigator.clipboard.readText()")
+    page.evaluate("navigator.clipboard.writeText('')")
+    copy_button.click()
+    return eventually(lambda: page.evaluate("navigator.clipboard.readText()"), "it is copied")
 
 
 def drop(target, *paths):

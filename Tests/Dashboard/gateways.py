@@ -107,7 +107,7 @@ class Gateway(Process):
     def items(self, path):
         return self.get(path)["items"]
 
-    def post(self, path, **fields):
+    def post(self, path, /, **fields):
         return self.call("POST", path, fields or None)
 
     def patch(self, path, **fields):

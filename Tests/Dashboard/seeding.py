@@ -1,14 +1,13 @@
 """Histories and crowds that would take too long to make one real step at a time."""
 
-import asyncio
 import base64
 import secrets
 import socket
 import sqlite3
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
-from zeroconf import ServiceInfo, Zeroconf
+from zeroconf import DNSOutgoing, ServiceInfo
 
 
 def random_id(byte_count):
@@ -33,26 +32,22 @@ def seed_messages(gateway, session, sender, texts, clock_error=lambda index: 0):
     gateway.start()
 
 
-@contextmanager
-def crowd(service, names):
+def announce_crowd(service, names):
     """Announces a peer for each name by DNS-SD. None of them answers."""
     kind = f"_{service}._tcp.local."
-
-    async def announce(name):
-        peer = random_id(32)
-        record = ServiceInfo(
-            kind,
-            f"{peer}.{kind}",
-            port=9,
-            server=f"{peer}.local.",
-            addresses=[socket.inet_aton("127.0.0.1")],
-            properties={"v": "1", "id": peer, "name": name, "i.room": "lab"},
-        )
-        await (await zeroconf.async_register_service(record, cooperating_responders=True))
-
-    async def announce_all():
-        await asyncio.gather(*map(announce, names))
-
-    with Zeroconf(interfaces=["127.0.0.1"]) as zeroconf:
-        asyncio.run_coroutine_threadsafe(announce_all(), zeroconf.loop).result(60)
-        yield
+    loopback = socket.inet_aton("127.0.0.1")
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        sender.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        sender.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, loopback)
+        sender.bind(("127.0.0.1", 5353))
+        answer = DNSOutgoing(0x8400)
+        for name in names:
+            peer = random_id(32)
+            text = {"v": "1", "id": peer, "name": name, "i.room": "lab"}
+            where = {"server": f"{peer}.local.", "addresses": [loopback], "port": 9}
+            info = ServiceInfo(kind, f"{peer}.{kind}", properties=text, **where)
+            records = [info.dns_service(), info.dns_text(), *info.dns_addresses()]
+            for record in [*records, info.dns_pointer()]:
+                answer.add_answer_at_time(record, 0)
+        for packet in answer.packets():
+            sender.sendto(packet, ("224.0.0.251", 5353))

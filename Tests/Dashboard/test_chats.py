@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from browsing import assert_accessible, button, clipboard, composer, dialog, tab, write
+from browsing import assert_accessible, button, copied_by, composer, dialog, tab, write
 from gateways import eventually
 from playwright.sync_api import expect
 from seeding import seed_messages
@@ -153,9 +153,7 @@ def test_only_plain_web_addresses_become_links(chat, bob, pair):
     expect(link).to_have_text("https://example.org/a?b=1")
     expect(link).to_have_attribute("rel", "noopener noreferrer")
     expect(chat.locator(".prose")).to_have_text(text)
-    button(chat, "Copy message").click()
-    expect(chat.get_by_text("Copied")).to_be_visible()
-    assert clipboard(chat) == text
+    assert copied_by(button(chat, "Copy message")) == text
 
 
 def test_binary_and_huge_messages_are_summarised(chat, bob, pair):

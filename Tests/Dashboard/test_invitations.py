@@ -1,6 +1,7 @@
 import re
 from datetime import datetime
 
+import pytest
 from browsing import assert_accessible, button, card, composer, dialog
 from gateways import eventually
 from playwright.sync_api import expect
@@ -82,3 +83,13 @@ def test_the_countdown_ignores_a_browser_clock_that_is_ten_minutes_off(visit, al
     page = visit(alice, script="{ const now = Date.now; Date.now = () => now() + 600_000; }")
     bob.invite(alice, timeout=100)
     expect(prompt(page).get_by_role("timer")).to_have_text(re.compile(r"1:[1-4]\d"))
+
+
+@pytest.mark.refusals("404|ERR_CONNECTION|ERR_EMPTY")
+def test_an_invitation_that_a_restart_lost_is_reported(visit, alice, bob):
+    page = visit(alice)
+    button(card(page, bob), "Invite").click()
+    expect(page.locator(".code")).to_have_text(re.compile(r"\d"))
+    alice.kill()
+    alice.start()
+    expect(page.locator(".outcome")).to_contain_text("The invitation with bob failed")

@@ -3,7 +3,7 @@
 from browsing import button, card, composer, tab
 from gateways import eventually
 from playwright.sync_api import expect
-from seeding import crowd, seed_messages
+from seeding import announce_crowd, seed_messages
 
 
 def top_of(locator):
@@ -64,14 +64,17 @@ def test_200_peers_are_listed_and_filtered_and_take_no_focus(network, visit, ali
     page = visit(alice)
     invite = button(card(page, bob), "Invite")
     invite.focus()
-    with crowd(network.service, [f"bench {number}" for number in range(199)]):
-        expect(page.locator(".peer")).to_have_count(200)
-        expect(page.locator(".mesh")).to_contain_text("and 190 more")
-        bob.patch("self", name="aaron")
-        expect(page.locator(".peer").first).to_contain_text("aaron")
-        expect(invite).to_be_focused()
-        page.get_by_role("searchbox").fill("bench 12")
-        expect(page.locator(".peer")).to_have_count(11)
+    # In waves, since a burst of them all would overflow the gateway's socket.
+    for first in range(0, 199, 20):
+        numbers = range(first, min(first + 20, 199))
+        announce_crowd(network.service, [f"bench {number}" for number in numbers])
+        expect(page.locator(".peer")).to_have_count(numbers.stop + 1)
+    expect(page.locator(".mesh")).to_contain_text("and 190 more")
+    bob.patch("self", name="aaron")
+    expect(page.locator(".peer").first).to_contain_text("aaron")
+    expect(invite).to_be_focused()
+    page.get_by_role("searchbox").fill("bench 12")
+    expect(page.locator(".peer")).to_have_count(11)
 
 
 def test_1_000_transfers_load_as_they_are_scrolled_to(visit, alice, bob, pair):

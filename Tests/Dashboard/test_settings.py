@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from browsing import assert_accessible, button, card, clipboard, dialog
+from browsing import assert_accessible, button, card, copied_by, dialog
 from gateways import eventually, free_port
 from playwright.sync_api import expect
 
@@ -20,8 +20,10 @@ def test_name_and_info_are_edited_undisturbed_and_saved(visit, alice):
     expect(page.locator(".identity")).to_contain_text("renamed elsewhere")
     expect(name).to_be_focused()
     button(page, "Add info").click()
-    page.keyboard.type("room\tlab 3\n")
-    expect(page.get_by_text("Saved")).to_be_visible()
+    page.keyboard.type("room")
+    page.keyboard.press("Tab")
+    page.keyboard.type("lab 3\n")
+    expect(page.locator(".identity")).to_contain_text("Alice’s laptop")
     me = alice.get("self")
     assert (me["name"], me["info"]) == ("Alice’s laptop", {"room": "lab 3"})
 
@@ -47,9 +49,7 @@ def test_a_relay_link_is_made_copied_pasted_and_dropped(network, visit, alice, b
     hers.get_by_label("Relay link or address").fill(network.relay().url)
     button(hers, "Make a link").click()
     expect(hers.get_by_text("Give the others this exact link")).to_be_visible()
-    button(hers, "Copy the relay link").click()
-    expect(hers.get_by_text("Copied")).to_be_visible()
-    his.get_by_label("Relay link or address").fill(clipboard(hers))
+    his.get_by_label("Relay link or address").fill(copied_by(button(hers, "Copy the relay link")))
     button(his, "Join").click()
     expect(hers.get_by_text("Connected, with 1 other computer")).to_be_visible()
 

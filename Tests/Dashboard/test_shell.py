@@ -163,7 +163,6 @@ def test_a_dashboard_on_another_computer_works_from_its_link(network, visit, ali
     write(page, "from afar")
     eventually(lambda: alice.texts(session) == ["from afar"], "the message arrives")
     button(page, "Copy message").click()
-    expect(page.get_by_text("Copied")).to_be_visible()
     composer(page).press("Control+v")
     expect(composer(page)).to_have_value("from afar")
     page.go_back()

@@ -1,6 +1,6 @@
 """What people type and what peers send is only ever text."""
 
-from browsing import button, card, clipboard, composer, dialog, tab, write
+from browsing import button, card, copied_by, composer, dialog, tab, write
 from gateways import eventually
 from playwright.sync_api import expect
 
@@ -27,11 +27,7 @@ def test_awkward_text_arrives_byte_for_byte(chat, visit, bob, pair):
     assert eventually(lambda: bob.texts(pair), "a message arrives") == [text]
     his = visit(bob, f"/chats/{pair}")
     assert his.locator(".prose").text_content() == text.replace("\0", r"\u{0}")
-    write(chat, "a\tb\n\nשלום")
-    expect(his.locator(".prose")).to_have_count(2)
-    button(his, "Copy message").last.click()
-    expect(his.get_by_text("Copied")).to_be_visible()
-    assert clipboard(his) == "a\tb\n\nשלום"
+    assert copied_by(button(his, "Copy message")) == text
 
 
 def test_markup_is_shown_as_text_everywhere(network, visit, alice):

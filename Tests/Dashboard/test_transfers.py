@@ -80,7 +80,7 @@ def test_a_transfer_shows_its_pace_and_is_paused_resumed_and_cancelled(
     network.throttle()
     sent = bob.post(f"sessions/{pair}/transfers", path=image.name)["items"][0]
     row = page.locator(".transfer")
-    expect(row).to_contain_text(re.compile(r"B of 2 GB · [\d.]+ .?B/s · \d+ \w+ left"))
+    expect(row).to_contain_text(re.compile(r"B of 2\sGB · [\d.]+\s.?B/s · \d+ \w+ left"))
 
     def state_at_sender_is(state):
         eventually(lambda: bob.get(f"transfers/{sent['id']}")["state"] == state, f"it is {state}")
@@ -126,7 +126,7 @@ def test_a_live_stream_is_listed_with_its_rate(chat, alice, bob, pair):
 
     def shows_a_rate():
         writer.send(b"400\r\n" + bytes(1024) + b"\r\n")
-        return re.search(r"Live · .* · [1-9][\d.]* .?B/s", row.inner_text())
+        return re.search(r"Live · .* · [1-9][\d.]*\s.?B/s", row.inner_text())
 
     eventually(shows_a_rate, "the rate shows")
     assert_accessible(chat)
