@@ -79,7 +79,11 @@ const readUpTo = (session) =>
 
 /** @param {Message} message */
 function note(message) {
-  const entry = recent.get(message.session) ?? { latest: message, answeredAt: 0, arrivals: new Map() };
+  const entry = recent.get(message.session) ?? {
+    latest: message,
+    answeredAt: 0,
+    arrivals: new Map(),
+  };
   recent.set(message.session, entry);
   if (timeOf(message) >= timeOf(entry.latest)) entry.latest = message;
   if (message.from === me().id) entry.answeredAt = Math.max(entry.answeredAt, timeOf(message));

@@ -340,5 +340,6 @@ export const phrases = {
   "api.answers": "Answers",
   "api.objects": "Objects",
   "api.fields": "Fields",
+  "api.codes": "Codes",
   "api.required": "required",
 };

@@ -140,6 +140,7 @@ const schemaView = (api, name, schema) =>
       "div.form",
       prose(schema.description),
       table(t("api.fields"), fieldsOf(api, { ...schema, required: [] })),
+      table(t("api.codes"), codesOf(schema)),
     ),
   );
 
@@ -157,6 +158,17 @@ function fieldsOf(api, schema) {
     description: api.resolve(field).description,
   }));
 }
+
+/**
+ * @param {Schema & {"x-codes"?: Record<string, string>}} schema
+ * @returns {Row[]}
+ */
+const codesOf = (schema) =>
+  Object.entries(schema["x-codes"] ?? {}).map(([name, description]) => ({
+    name,
+    type: "",
+    description,
+  }));
 
 /**
  * @param {string} title

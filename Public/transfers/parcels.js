@@ -71,13 +71,14 @@ async function walk(entry, path, entries) {
     return;
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  const before = entries.size;
+  let isEmpty = true;
   // A reader hands out a hundred entries at a time.
   for (;;) {
     /** @type {FileSystemEntry[]} */
     const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
     if (batch.length === 0) break;
+    isEmpty = false;
     await Promise.all(batch.map((child) => walk(child, `${path}/${child.name}`, entries)));
   }
-  if (entries.size === before) entries.set(`${path}/`, new Blob());
+  if (isEmpty) entries.set(`${path}/`, new Blob());
 }

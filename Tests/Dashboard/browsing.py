@@ -7,12 +7,13 @@ import zlib
 from axe_playwright_python.sync_playwright import Axe
 from gateways import eventually
 
+# A name for loopback that the browser takes for another computer.
+REMOTE_HOST = "gateway.test"
+
 
 def launch(playwright):
-    # Without a proxy, since the private network has no way to one.
-    return playwright.chromium.launch(
-        executable_path=shutil.which("chromium"), args=["--no-proxy-server"]
-    )
+    options = ["--no-proxy-server", f"--host-resolver-rules=MAP {REMOTE_HOST} 127.0.0.1"]
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
 
 
 def assert_accessible(page):

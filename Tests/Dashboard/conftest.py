@@ -59,7 +59,7 @@ def visit(browser, network, request):
         if message.type == "error" and not provoked:
             errors.append(f"{message.text} at {message.location['url']}")
 
-    def visit(server, path="", *, root="/", script=None, **options):
+    def visit(server, path="", *, host="127.0.0.1", root="/", script=None, **options):
         context = browser.new_context(**{"locale": "en-US", "reduced_motion": "reduce", **options})
         contexts.append(context)
         context.set_default_timeout(PATIENCE * 1000)
@@ -68,7 +68,7 @@ def visit(browser, network, request):
         if script:
             context.add_init_script(script)
         page = context.new_page()
-        page.goto(f"{server.url}{root}#{path}")
+        page.goto(f"http://{host}:{server.port}{root}#{path}")
         return page
 
     yield visit

@@ -10,7 +10,7 @@ import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 PUBLIC = Path(__file__).resolve().parents[2] / "Public"
 PATIENCE = 30
@@ -35,17 +35,17 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def is_listening(host, port):
+def is_listening(port):
     with socket.socket() as probe:
-        return probe.connect_ex((host, port)) == 0
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Process:
     """A server that can be stopped and started again on the same port."""
 
-    def __init__(self, command, log, host, port):
-        self.command, self.log, self.host, self.port = command, log, host, port
-        self.url = f"http://{host}:{port}"
+    def __init__(self, command, log, port):
+        self.command, self.log, self.port = command, log, port
+        self.url = f"http://127.0.0.1:{port}"
         self.process = None
 
     def start(self):
@@ -60,7 +60,7 @@ class Process:
 
         def is_up():
             assert self.process.poll() is None, self.log.read_text()
-            return is_listening(self.host, self.port)
+            return is_listening(self.port)
 
         eventually(is_up, f"{self.log.stem} listens")
 
@@ -74,10 +74,10 @@ class Process:
 
 
 class Gateway(Process):
-    def __init__(self, command, home, host, port):
+    def __init__(self, command, home, port):
         self.data, self.downloads = home / "data", home / "Downloads"
         folders = ["--data-dir", self.data, "--downloads", self.downloads]
-        super().__init__([*command, *folders, "--http", f"{host}:{port}"], home / "log", host, port)
+        super().__init__([*command, *folders, "--http", f"127.0.0.1:{port}"], home / "log", port)
 
     def start(self):
         super().start()
@@ -86,7 +86,7 @@ class Gateway(Process):
         self.id, self.name, self.peer_port = me["id"], me["name"], me["port"]
 
     def connect(self):
-        return http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
 
     def call(self, method, path, body=None, headers=None):
         connection = self.connect()
@@ -158,51 +158,27 @@ class Gateway(Process):
 class Network(ExitStack):
     """Starts processes whose gateways meet only each other."""
 
-    # The two ends of the cable to the island: a host that can reach nothing but a relay.
-    SHORE, ISLAND = "10.77.0.1", "10.77.0.2"
-
     def __init__(self, binary, folder):
         super().__init__()
         self.binary, self.folder = binary, folder
         self.service = f"t{secrets.token_hex(5)}"
 
-    def gateway(self, name, *options, host="127.0.0.1", port=None, prefix=()):
-        port = port or free_port()
+    def gateway(self, name, *options):
+        port = free_port()
         home = self.folder / f"gateway-{port}"
         home.mkdir()
         identity = ["--name", name, "--service", self.service, "--port", str(free_port())]
-        return self._run(Gateway([*prefix, self.binary, *identity, *options], home, host, port))
+        return self._run(Gateway([self.binary, *identity, *options], home, port))
 
     def relay(self):
         port = free_port()
-        command = [self.binary, "relay", "--http", f"0.0.0.0:{port}"]
-        return self._run(Process(command, self.folder / "relay.log", "127.0.0.1", port))
+        command = [self.binary, "relay", "--http", f"127.0.0.1:{port}"]
+        return self._run(Process(command, self.folder / "relay.log", port))
 
-    def gateway_behind_relay(self, name, link, *options):
-        """Its dashboard is on plain HTTP at an address that is not loopback."""
-        holder = subprocess.Popen(["unshare", "--net", "sleep", "infinity"])
-        self.callback(holder.wait)
-        self.callback(holder.kill)
-        own, theirs = Path("/proc/self/ns/net"), Path(f"/proc/{holder.pid}/ns/net")
-        eventually(lambda: own.readlink() != theirs.readlink(), "the island exists")
-        enter = ["nsenter", f"--net={theirs}"]
-        shore = f"""link add shore type veth peer name island netns {holder.pid}
-            address add {self.SHORE}/24 dev shore
-            link set shore up"""
-        island = f"address add {self.ISLAND}/24 dev island\nlink set island up\nlink set lo up"
-        port = free_port()
-        ports = f"{{ {urlsplit(link).port}, {port} }}"
-        allow = f"policy drop; tcp sport {ports} accept; tcp dport {ports} accept;"
-        firewall = f"""table inet wall {{
-            chain in {{ type filter hook input priority 0; {allow} }}
-            chain out {{ type filter hook output priority 0; {allow} }}
-        }}"""
-        subprocess.run(["ip", "-batch", "-"], input=shore, text=True, check=True)
-        self.callback(subprocess.run, ["ip", "link", "delete", "shore"], check=True)
-        subprocess.run([*enter, "ip", "-batch", "-"], input=island, text=True, check=True)
-        subprocess.run([*enter, "nft", "-f", "-"], input=firewall, text=True, check=True)
-        relay = ["--relay", link.replace("127.0.0.1", self.SHORE)]
-        return self.gateway(name, *relay, *options, host=self.ISLAND, port=port, prefix=enter)
+    def gateway_behind_relay(self, name, friend, *options):
+        """Starts a relay, and a gateway that reaches `friend` through it alone."""
+        link = friend.patch("self", relay=self.relay().url)["relay"]["link"]
+        return self.gateway(name, "--relay", link, "--relay-only", *options)
 
     def nginx(self, gateway):
         """A proxy with nginx's default buffering, which serves the gateway under /earshot/."""
@@ -221,7 +197,7 @@ class Network(ExitStack):
               }}
             }}""")
         command = ["nginx", "-e", "stderr", "-p", self.folder, "-c", config]
-        return self._run(Process(command, self.folder / "nginx.log", "127.0.0.1", port))
+        return self._run(Process(command, self.folder / "nginx.log", port))
 
     def throttle(self):
         """Slows loopback, so that a transfer lasts long enough to be watched."""

@@ -24,7 +24,6 @@ def hills(x, y):
 def stage(network):
     """Returns the gateway to look at, its peers by name, and its busiest chat."""
     me = network.gateway("Mali’s laptop")
-    link = me.patch("self", relay=network.relay().url)["relay"]["link"]
     infos = {
         "Build server": "room=rack 2",
         "Jun’s desktop": "room=studio",
@@ -33,9 +32,7 @@ def stage(network):
         "Workshop Pi": "role=sensors",
     }
     peers = {name: network.gateway(name, "--info", info) for name, info in infos.items()}
-    peers["Field tablet"] = network.gateway_behind_relay(
-        "Field tablet", link, "--info", "site=ridge"
-    )
+    peers["Field tablet"] = network.gateway_behind_relay("Field tablet", me, "--info", "site=ridge")
     jun, field, server = peers["Jun’s desktop"], peers["Field tablet"], peers["Build server"]
     server.say(me.meet(server), "Nightly build 412 passed")
     me.patch(f"peers/{server.id}", trusted=True)

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from browsing import assert_accessible, button, copied_by, composer, dialog, tab, write
+from browsing import assert_accessible, button, composer, copied_by, dialog, tab, write
 from gateways import eventually
 from playwright.sync_api import expect
 from seeding import seed_messages

@@ -36,8 +36,7 @@ def test_namesakes_get_different_avatars(network, visit, alice):
 
 
 def test_cards_and_the_mesh_show_each_route(network, visit, alice, bob, pair):
-    link = alice.patch("self", relay=network.relay().url)["relay"]["link"]
-    far = network.gateway_behind_relay("far", link)
+    far = network.gateway_behind_relay("far", alice)
     alice.meet(far)
     page = visit(alice)
     expect(card(page, bob)).to_contain_text(re.compile(r"Connected · Direct[\d.]+ ms"))

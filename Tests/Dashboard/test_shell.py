@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from browsing import assert_accessible, button, card, composer, png, tab, write
+from browsing import REMOTE_HOST, assert_accessible, button, card, composer, png, tab, write
 from gateways import eventually
 from playwright.sync_api import expect
 
@@ -154,10 +154,9 @@ def test_a_locked_gateway_asks_for_its_token_and_remembers_it(network, visit):
 
 
 def test_a_dashboard_on_another_computer_works_from_its_link(network, visit, alice):
-    link = alice.patch("self", relay=network.relay().url)["relay"]["link"]
-    far = network.gateway_behind_relay("far", link)
+    far = network.gateway("far", "--allow-host", REMOTE_HOST, "--require-token")
     session = alice.meet(far)
-    page = visit(far, f"token={far.token}")
+    page = visit(far, f"token={far.token}", host=REMOTE_HOST)
     button(page, "Open chat").click()
     assert not page.evaluate("isSecureContext")
     write(page, "from afar")

@@ -1,6 +1,6 @@
 """What people type and what peers send is only ever text."""
 
-from browsing import button, card, copied_by, composer, dialog, tab, write
+from browsing import button, card, composer, copied_by, dialog, tab, write
 from gateways import eventually
 from playwright.sync_api import expect
 
