@@ -145,7 +145,7 @@ package final class Invitations {
     book.pending.values.contains { $0.peer == peer && $0.offer.kind == .pair }
   }
 
-  func stop() { end(where: { _ in true }) { _ in .failed(.shutDown) } }
+  func stop() { end(where: { _ in true }, as: { _ in .failed(.shutDown) }) }
 
   // MARK: Checking requests
 
