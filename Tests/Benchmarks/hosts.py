@@ -1,0 +1,161 @@
+"""Hosts, which are network namespaces, the cables between them, and the programs on them."""
+
+import ctypes
+import fcntl
+import os
+import struct
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+CLONE_NEWNET = 0x40000000
+TUNSETIFF, IFF_TAP, IFF_NO_PI = 0x400454CA, 0x0002, 0x1000
+LONGEST_JOB = 600
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def checked(result):
+    if result != 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def wait_for(what, attempt, *, every=0.01, limit=LONGEST_JOB):
+    """Returns the first true result. A server that does not listen yet counts as a false one."""
+    deadline = time.monotonic() + limit
+    while time.monotonic() < deadline:
+        try:
+            if result := attempt():
+                return result
+        except ConnectionError:
+            pass
+        time.sleep(every)
+    raise TimeoutError(f"Waited {limit} s for {what}")
+
+
+def seal_off(folder):
+    """Gives this mount namespace a /run for sshd, and no name server for anything to ask."""
+    nothing = folder / "resolv.conf"
+    nothing.touch()
+    subprocess.run(["mount", "--bind", nothing, "/etc/resolv.conf"], check=True)
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/run"], check=True)
+    Path("/run/sshd").mkdir(mode=0o755)
+
+
+@contextmanager
+def returning_home():
+    home = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
+    try:
+        yield
+    finally:
+        checked(libc.setns(home, CLONE_NEWNET))
+        os.close(home)
+
+
+class Host:
+    """It has no route but to the other end of its cable."""
+
+    def __init__(self, address, home):
+        self.address = address
+        self.home = home
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
+        with returning_home():
+            checked(libc.unshare(CLONE_NEWNET))
+            self.namespace = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
+        self.shell("ip link set lo up")
+
+    @contextmanager
+    def entered(self):
+        """The sockets and processes that this thread makes meanwhile are on this host."""
+        with returning_home():
+            checked(libc.setns(self.namespace, CLONE_NEWNET))
+            yield
+
+    def run(self, *command, environment=None):
+        with self.entered():
+            done = subprocess.run(
+                [str(word) for word in command],
+                env=self.environment | (environment or {}),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=LONGEST_JOB,
+            )
+        if done.returncode != 0:
+            raise RuntimeError(f"{command} failed: {done.stdout[-500:]}{done.stderr[-500:]}")
+        return done.stdout
+
+    def shell(self, script):
+        return self.run("bash", "-euo", "pipefail", "-c", script)
+
+    @contextmanager
+    def running(self, *command, environment=None, log=None, **options):
+        with self.entered(), (log or self.home / "programs.log").open("a") as output:
+            process = subprocess.Popen(
+                [str(word) for word in command],
+                env=self.environment | (environment or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                **options,
+            )
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.wait(30)
+
+    @contextmanager
+    def serving(self, port, *command):
+        with self.running(*command) as process:
+            wait_for(command[0], lambda: self.run("ss", "-Hltn", f"sport = :{port}"), limit=30)
+            yield process
+
+    def bring_up(self):
+        self.shell(f"ip address add {self.address}/24 dev eth0; ip link set eth0 up")
+
+    def make_tap(self):
+        with self.entered():
+            tap = os.open("/dev/net/tun", os.O_RDWR)
+        fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", b"eth0", IFF_TAP | IFF_NO_PI))
+        self.shell("ip link set eth0 txqueuelen 10000")
+        return tap
+
+    def shape(self, rate):
+        self.shell(f"tc qdisc add dev eth0 root tbf rate {rate} burst 512k latency 20ms")
+
+    def cut_off(self):
+        """Loses every packet, and tells neither end."""
+        rules = "".join(
+            f"chain {hook} {{ type filter hook {hook} priority 0; {side} eth0 drop; }};"
+            for hook, side in (("prerouting", "iifname"), ("postrouting", "oifname"))
+        )
+        self.run("nft", f"table inet cut {{ {rules} }}")
+
+
+@contextmanager
+def two_hosts(folder, *, round_trip_ms=0):
+    near, far = Host("10.77.0.1", folder), Host("10.77.0.2", folder)
+    descriptors = [near.namespace, far.namespace]
+    try:
+        if round_trip_ms:
+            taps = [near.make_tap(), far.make_tap()]
+            descriptors += taps
+            with near.running("delay-line", *taps, round_trip_ms // 2, pass_fds=taps):
+                yield from plugged_in(near, far)
+        else:
+            far_end = f"/proc/{os.getpid()}/fd/{far.namespace}"
+            near.shell(f"ip link add eth0 type veth peer name eth0 netns {far_end}")
+            yield from plugged_in(near, far)
+    finally:
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def plugged_in(*hosts):
+    for host in hosts:
+        host.bring_up()
+    for host in hosts:
+        wait_for("a carrier", lambda h=host: "NO-CARRIER" not in h.shell("ip link show eth0"))
+    yield hosts

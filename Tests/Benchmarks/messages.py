@@ -1,0 +1,158 @@
+"""How soon messages arrive, how many, and for how many readers."""
+
+import http.client
+import json
+import os
+import re
+import selectors
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import count, islice, takewhile
+
+from gateways import paired, read_event
+from run import Row, duration, timed
+from transfers import send_by_path
+from usage import proportional_memory
+
+# Long enough for every thread to fall asleep, as between a person's messages.
+PAUSE = 0.002
+TEXT = "x" * 100
+CLIENTS = 32
+EVENTS = 200
+
+
+def latencies(pair, mode):
+    """Yields the time from writing a POST until its event has been read from the peer's feed."""
+    sender, receiver, session = pair
+    with sender.connect() as client, receiver.open_feed("message.received") as feed:
+        for number in count():
+            text = f"{mode} {number} {TEXT}"
+            body = json.dumps({"text": text, "mode": mode})
+            request = (
+                f"POST /api/v1/sessions/{session}/messages HTTP/1.1\r\nHost: localhost\r\n"
+                f"Content-Length: {len(body)}\r\n\r\n{body}"
+            ).encode()
+            start = time.perf_counter()
+            client.sendall(request)
+            read_event(feed, text.encode())
+            yield time.perf_counter() - start
+            response = http.client.HTTPResponse(client)
+            response.begin()
+            response.read()
+            time.sleep(PAUSE)
+
+
+def time_of_disk_sync(folder):
+    """The median for overwriting one page, which is the least that a commit can do."""
+    times = []
+    with (folder / "page").open("wb", buffering=0) as file:
+        for _ in range(200):
+            os.pwrite(file.fileno(), os.urandom(4096), 0)
+            times.append(timed(lambda: os.fdatasync(file.fileno())))
+            time.sleep(PAUSE)
+    return statistics.median(times)
+
+
+def at_rest(run):
+    os.sync()
+    sync = time_of_disk_sync(run.new_folder())
+    with run.hosts() as hosts, paired(hosts, run.new_folder()) as pair:
+        for mode, limit, beside, target in [
+            ("unreliable", 0.0005, "", "≤ 0.5 ms"),
+            ("reliable", 0.001 + 2 * sync, f"one disk sync {duration(sync)}", "≤ 1 ms + 2 syncs"),
+        ]:
+            median = statistics.median(islice(latencies(pair, mode), run.sizes.pings))
+            work = f"POST to the peer's feed, {mode}"
+            yield Row(work, f"**{duration(median)}**", beside, target, median <= limit)
+
+
+def latencies_beside_transfer(run, pair, mode):
+    sender, receiver, session = pair
+    with run.checking_copy(run.large_file, receiver.downloads), ThreadPoolExecutor() as threads:
+        transfer = threads.submit(send_by_path, sender, session, run.large_file)
+        times = list(takewhile(lambda _: not transfer.done(), latencies(pair, mode)))
+        transfer.result()
+    return times
+
+
+def during_transfer(run):
+    with run.hosts() as hosts, paired(hosts, run.new_folder()) as pair:
+        for mode, limit in [("unreliable", 0.02), ("reliable", 0.1)]:
+            times = sorted(
+                time for _ in range(run.runs) for time in latencies_beside_transfer(run, pair, mode)
+            )
+            p99 = times[len(times) * 99 // 100]
+            yield Row(
+                f"The same during the file's transfer, {mode}",
+                f"p99 **{duration(p99)}** of {len(times):,}",
+                "",
+                f"p99 < {duration(limit)}",
+                p99 < limit,
+            )
+
+
+def delivered_per_second(run):
+    folder = run.new_folder()
+    script = folder / "post.lua"
+    script.write_text(f"""wrk.method = "POST"\nwrk.body = '{{"text": "{TEXT}"}}'\n""")
+    os.sync()
+    with run.hosts() as hosts, paired(hosts, folder) as (sender, receiver, session):
+        start = time.perf_counter()
+        report = sender.host.run(
+            *("wrk", "--threads", 1, "--connections", CLIENTS, "--script", script),
+            *("--duration", run.sizes.load_seconds, f"{sender.url}/sessions/{session}/messages"),
+        )
+        sender.deliver(session, "the last")
+        seconds = time.perf_counter() - start
+        with receiver.database() as database:
+            (stored,) = database.execute("SELECT count(*) FROM messages").fetchone()
+    answered = int(re.search(r"(\d+) requests in", report)[1])
+    if "Non-2xx" in report or stored < answered:
+        raise RuntimeError(f"{stored} messages arrived after: {report}")
+    return answered / seconds
+
+
+def throughput(run):
+    rate = run.median("Earshot", lambda: delivered_per_second(run))
+    work = f"Reliable messages from {CLIENTS} clients"
+    yield Row(work, f"**{rate:,.0f}** a second, delivered", "", "≥ 10,000", rate >= 10_000)
+
+
+def read_to_the_end(feeds):
+    """What each feed brings, up to the message "the end" or ten seconds of silence."""
+    arrived = {feed: bytearray() for feed in feeds}
+    with selectors.DefaultSelector() as selector:
+        for feed in feeds:
+            selector.register(feed, selectors.EVENT_READ)
+        while selector.get_map() and (ready := selector.select(10)):
+            for key, _ in ready:
+                piece = key.fileobj.recv(1 << 20)
+                arrived[key.fileobj] += piece
+                if not piece or b"the end" in arrived[key.fileobj][-1000:]:
+                    selector.unregister(key.fileobj)
+    return arrived.values()
+
+
+def feed_readers(run):
+    readers = run.sizes.readers
+    with run.hosts() as hosts, paired(hosts, run.new_folder()) as pair, ExitStack() as stack:
+        sender, receiver, session = pair
+        before = proportional_memory(receiver.process.pid)
+        feeds = [stack.enter_context(receiver.open_feed("message")) for _ in range(readers)]
+        with ThreadPoolExecutor() as threads:
+            reading = threads.submit(read_to_the_end, feeds)
+            for number in range(EVENTS):
+                sender.post(f"/sessions/{session}/messages", text=f"<{number}> {TEXT}")
+            sender.deliver(session, "the end")
+        each = (proportional_memory(receiver.process.pid) - before) / readers
+    expected = [b"%d" % number for number in range(EVENTS)]
+    whole = sum(re.findall(rb"<(\d+)>", arrived) == expected for arrived in reading.result())
+    yield Row(
+        f"{readers:,} readers of the feed",
+        f"**{whole:,}** got all {EVENTS} events; **{each / 1024:.0f} KiB** each",
+        "",
+        "all; ≤ 256 KiB",
+        whole == readers and each <= 256 * 1024,
+    )

@@ -1,0 +1,140 @@
+"""Files, folders and streams."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import rivals
+from gateways import paired
+from run import Row, duration, size, timed
+from usage import MIB
+
+ROUND_TRIP_MS = 20
+
+
+def send_by_path(sender, session, source):
+    sender.await_transfer(sender.post(f"/sessions/{session}/transfers", path=str(source)))
+
+
+def send_by_curl(sender, session, source):
+    url = f"{sender.url}/sessions/{session}/files/"
+    sender.await_transfer(json.loads(sender.host.run("curl", "-fsS", "-T", source, url)))
+
+
+def time_sending(run, pair, source, send=send_by_path):
+    sender, receiver, session = pair
+    return run.time_copy(source, receiver.downloads, lambda: send(sender, session, source))
+
+
+def time_earshot(run, hosts, source, send=send_by_path, *, relayed=False):
+    with paired(hosts, run.new_folder(), relayed=relayed) as pair:
+        return run.median("Earshot", lambda: time_sending(run, pair, source, send))
+
+
+def beside_the_fastest(run, work, source, target, **how):
+    with run.hosts() as hosts:
+        time = time_earshot(run, hosts, source, **how)
+        if source not in run.known_times:
+            tools = [
+                ("rsync", "rsync", rivals.time_rsync),
+                ("Syncthing¹", "syncthing", rivals.time_syncthing),
+                ("croc¹", "croc", rivals.time_croc),
+            ]
+            times = {name: time(run, hosts, source) for name, tool, time in tools if run.has(tool)}
+            run.known_times[source] = times, rivals.time_cp(run, source)
+    times, local_time = run.known_times[source]
+    beside = [f"{name} {duration(seconds)}" for name, seconds in times.items()]
+    ratio = time / min(times.values()) if times else None
+    return Row(
+        work,
+        duration(time) + (f", **{ratio:.2f} ×**" if ratio else ""),
+        ", ".join([*beside, f"local `cp` {duration(local_time)}"]),
+        f"≤ {target} × the fastest peer",
+        ratio and ratio <= target,
+    )
+
+
+def by_path(run):
+    yield beside_the_fastest(run, f"{size(run.sizes.file)} file by path", run.large_file, 0.5)
+
+
+def by_upload(run):
+    yield beside_the_fastest(run, "The file by `curl -T`", run.large_file, 0.75, send=send_by_curl)
+
+
+def through_relay(run):
+    yield beside_the_fastest(run, "The file through a relay", run.large_file, 1.0, relayed=True)
+
+
+def small_files(run):
+    yield beside_the_fastest(run, f"{run.sizes.files:,} files of 1–16 KiB", run.small_files, 0.75)
+
+
+def rate(bytes_per_second):
+    return f"{bytes_per_second / MIB:.0f} MiB/s"
+
+
+def on_gigabit(run):
+    work, target = "The file at 1 Gbit/s", "≥ 97% of iperf3"
+    with run.hosts() as hosts:
+        hosts[0].shape("1gbit")
+        earshot = run.sizes.file / time_earshot(run, hosts, run.large_file)
+        if not (run.has("iperf3") and run.has("rsync")):
+            yield Row(work, rate(earshot), "", target, None)
+            return
+        wire = rivals.rate_of_iperf(hosts, run.sizes.load_seconds)
+        rsync = run.sizes.file / rivals.time_rsync(run, hosts, run.large_file, runs=1)
+    yield Row(
+        work,
+        f"{rate(earshot)}, **{earshot / wire:.1%}**",
+        f"iperf3¹ {rate(wire)}, rsync¹ {rsync / wire:.1%}",
+        target,
+        earshot >= 0.97 * wire,
+    )
+
+
+def with_delay(run):
+    work, target = f"The small files with a {ROUND_TRIP_MS} ms round trip", "≤ 1.25 × rsync"
+    with run.hosts(round_trip_ms=ROUND_TRIP_MS) as hosts:
+        time = time_earshot(run, hosts, run.small_files)
+        if not run.has("rsync"):
+            yield Row(work, duration(time), "", target, None)
+            return
+        rsync = rivals.time_rsync(run, hosts, run.small_files)
+    figure = f"{duration(time)}, **{time / rsync:.2f} ×**"
+    yield Row(work, figure, f"rsync {duration(rsync)}", target, time <= 1.25 * rsync)
+
+
+def stream(run):
+    """Both ends of both pipes are `cksum` and the file, which are far quicker than either."""
+    work, target = "A stream, curl to curl", "≥ 1.0 × the rate through ssh"
+    source = run.large_file
+    with run.hosts() as (near, far):
+        expected = near.shell(f"cksum < {source}")
+
+        def rate_of(pipe):
+            sums = []
+            seconds = timed(lambda: sums.append(pipe()))
+            if sums != [expected]:
+                raise RuntimeError(f"The stream arrived as {sums}, and not as {expected}")
+            return run.sizes.file / seconds
+
+        with paired((near, far), run.new_folder()) as (writer, reader, session):
+            path = f"/sessions/{session}/streams/bench"
+
+            def curl_to_curl():
+                with ThreadPoolExecutor() as threads:
+                    read = threads.submit(
+                        far.shell, f"curl -fsSN {reader.url}{path}?wait=60 | cksum"
+                    )
+                    near.shell(f"curl -fsS -T - {writer.url}{path} < {source}")
+                    return read.result()
+
+            earshot = run.median("Earshot", lambda: rate_of(curl_to_curl))
+        if not run.has("ssh"):
+            yield Row(work, rate(earshot), "", target, None)
+            return
+        with rivals.ssh_server((near, far), run.new_folder()) as login:
+            script = f"{login} {far.address} cksum < {source}"
+            ssh = run.median("ssh", lambda: rate_of(lambda: near.shell(script)))
+    figure = f"{rate(earshot)}, **{earshot / ssh:.2f} ×**"
+    yield Row(work, figure, f"ssh {rate(ssh)}", target, earshot >= ssh)
