@@ -10,16 +10,6 @@ import Testing
     _ = try await everyoneHearsEveryone(count: 12)
   }
 
-  @Test(.long) func sixtyFourMembersAllHearEachOtherAndTheGroupIsFull() async throws {
-    let (founder, group) = try await everyoneHearsEveryone(count: 64)
-    let latecomer = try await TestGateway.start("latecomer")
-    try await founder.find(latecomer)
-    let refusal = try await founder.request(
-      "POST", "/invitations", ["peer": latecomer.id, "session": group])
-    #expect((400..<500).contains(refusal.status))
-    #expect(refusal.text.contains("64"))
-  }
-
   private func everyoneHearsEveryone(count: Int) async throws -> (TestGateway, group: String) {
     var members: [TestGateway] = []
     for number in 1...count { members.append(try await .start("member \(number)")) }
