@@ -14,38 +14,24 @@ narrow.addEventListener("change", changed);
 
 /**
  * Where peers stand, in percent of the picture. They fill up in this order, so that any number
- * looks balanced, and no line crosses a name.
+ * looks balanced, and no line runs through another peer.
  */
 const places = {
-  wide: [
-    [73, 33],
-    [27, 62],
-    [31, 22],
-    [68, 72],
-    [89, 56],
-    [11, 34],
-    [57, 15],
-    [42, 79],
-    [88, 16],
-    [13, 72],
-  ],
-  narrow: [
-    [80, 24],
-    [20, 68],
-    [20, 24],
-    [80, 68],
-    [50, 13],
-  ],
+  wide: {
+    x: [74, 33, 27, 67, 90, 11, 59, 17, 85, 42],
+    y: [26, 75, 25, 76, 48, 45, 15, 69, 71, 14],
+  },
+  narrow: { x: [82, 18, 18, 82, 50], y: [26, 68, 26, 68, 13] },
 };
 
 /** @param {Peer[]} peers those in reach */
 export function mesh(peers) {
   const spots = narrow.matches ? places.narrow : places.wide;
   const connectedFirst = [...peers].sort((a, b) => Number(isLinked(b)) - Number(isLinked(a)));
-  const chosen = new Set(connectedFirst.slice(0, spots.length));
+  const chosen = new Set(connectedFirst.slice(0, spots.x.length));
   const placed = peers
     .filter((peer) => chosen.has(peer))
-    .map((peer, index) => ({ peer, x: spots[index][0], y: spots[index][1] }));
+    .map((peer, index) => ({ peer, x: spots.x[index], y: spots.y[index] }));
   const { id, advertising } = me();
   return h(
     "section.mesh.on-deep",

@@ -1,6 +1,6 @@
 // The API page, made from the gateway's own OpenAPI document.
 
-import { apiRoot, get } from "../gateway/api.js";
+import { get } from "../gateway/api.js";
 import { copyable } from "../interface/clipboard.js";
 import { button, emptyState, Form, pageHeader, searchField } from "../interface/controls.js";
 import { h, memo } from "../interface/dom.js";
@@ -30,7 +30,7 @@ export function referencePage() {
   const filter = route.query.get("q") ?? "";
   const source = h(
     "a.button",
-    { href: new URL("openapi.json", apiRoot).href, target: "_blank", rel: "noopener" },
+    { href: "openapi.json", target: "_blank", rel: "noopener" },
     "openapi.json",
   );
   return h(
