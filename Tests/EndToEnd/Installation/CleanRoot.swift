@@ -1,0 +1,59 @@
+import Foundation
+import TestSupport
+import Testing
+
+/// A copy of the minimal Debian that `Scripts/setup` makes for the longer suite, on a host of its own.
+///
+/// It has no Swift and none of Earshot's libraries, but its apt can install those without a network.
+struct CleanRoot {
+  static let original = Programs.python.replacing("/python/bin/python", with: "/clean-root")
+
+  let host: TestHost
+  let path: String
+
+  init() async throws {
+    host = try await TestHost.start()
+    path = host.folder["root"]
+    try await host.run(["cp", "-a", Self.original, path], within: .seconds(300))
+  }
+
+  /// What goes before a command to run it in there as process 1, with no environment but that given.
+  func entrance(user: String = "0:0", environment: [String] = []) -> [String] {
+    ["unshare", "--pid", "--kill-child", "--mount-proc=\(path)/proc", "chroot"]
+      + ["--userspec=\(user)", path, "env", "-i", "PATH=/usr/sbin:/usr/bin:/sbin:/bin"]
+      + environment
+  }
+
+  /// Runs a script in there as root.
+  func shell(_ script: String) async throws {
+    try await host.run(entrance() + ["sh", "-ec", script], within: .seconds(600))
+  }
+
+  /// Starts systemd in there, and returns what goes before a command to run it beside that as root.
+  func boot() async throws -> [String] {
+    try await shell("apt-get install -y --no-install-recommends systemd dbus-user-session")
+    // The outer process namespace takes the container down with the test.
+    let outer = try await host.launch(
+      TestHost.bash(
+        """
+        mount -t tmpfs tmpfs /run
+        exec unshare --pid --kill-child --mount-proc systemd-nspawn --quiet --boot --register=no \\
+          --keep-unit --resolv-conf=off --link-journal=no --directory=\(path)
+        """), label: "systemd")
+    return try await eventually("systemd is up", within: patience * 3) { () -> [String]? in
+      guard let nspawn = outer.children.first else { return nil }
+      let first = try await host.run(["pgrep", "--parent", "\(nspawn)", "--exact", "systemd"])
+      let entrance = ["nsenter", "--target", first.output, "--all", "--root", "--wd"]
+      try await host.run(entrance + ["systemctl", "is-active", "multi-user.target"])
+      return entrance
+    }
+  }
+}
+
+extension Trait where Self == ConditionTrait {
+  static var needsCleanRoot: Self {
+    .enabled(
+      if: FileManager.default.fileExists(atPath: CleanRoot.original),
+      "It needs the clean root that Scripts/test makes for the longer suite, as root on Debian.")
+  }
+}

@@ -1,0 +1,25 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.endToEnd) struct FirewallTests {
+  @Test func thePortsInTheManualAreEnough() async throws {
+    let manual = try String(
+      contentsOfFile: Programs.checkout + "/docs/troubleshooting.md", encoding: .utf8)
+    let rules = try #require(manual.firstMatch(of: /```nft\n([^`]*)```/)).1
+    func guarded(_ name: String) async throws -> TestGateway {
+      let host = try await TestHost.start()
+      try await host.shell(
+        """
+        nft 'table inet filter { chain input {
+          type filter hook input priority 0; policy drop
+          iifname lo accept; ct state established,related accept; meta l4proto ipv6-icmp accept
+          \(rules)
+        }; }'
+        """)
+      return try await TestGateway.start(name, on: host)
+    }
+    let (alice, bob) = try await (guarded("alice"), guarded("bob"))
+    try await alice.chat(with: bob, in: alice.pair(with: bob))
+  }
+}
