@@ -54,7 +54,7 @@ final class ChatScreen: ChatView {
       case .interrupt: _ = draft.take()
       case .suspend:
         close()
-        kill(0, SIGTSTP)
+        raiseAtOnce(SIGTSTP)
         try open()
       case let key?: draft.edit(with: key)
       }

@@ -59,6 +59,17 @@ func uncancelled<Value: Sendable>(_ work: @escaping @Sendable () async throws ->
 /// A shell stops a loop or a script only if the command itself died of the signal.
 func endProcess(by number: Int32) -> Never {
   signal(number, SIG_DFL)
-  raise(number)
+  raiseAtOnce(number)
   exit(128 + number)
+}
+
+/// Returns only after the signal has had its effect. The threads that run tasks block signals, so
+/// there a plain `raise` does nothing, and `kill` takes effect a little later on another thread.
+func raiseAtOnce(_ number: Int32) {
+  var (wanted, former) = (sigset_t(), sigset_t())
+  sigemptyset(&wanted)
+  sigaddset(&wanted, number)
+  pthread_sigmask(SIG_UNBLOCK, &wanted, &former)
+  raise(number)
+  pthread_sigmask(SIG_SETMASK, &former, nil)
 }

@@ -74,6 +74,33 @@ import Testing
     try await terminal.see("icanon iexten echo")
   }
 
+  @Test func ctrlCStopsTheShellsLoopToo() async throws {
+    let (alice, bob) = try await twoGateways()
+    let terminal = try await TestTerminal(beside: alice)
+    try await terminal.enter("for n in 1 2; do earshot invite -y bob; done")
+    try await terminal.see("Invited bob")
+    try await terminal.press("C-c")
+    try await terminal.enter("echo status $?.")
+    try await terminal.see("status 130.")
+    try await eventually("it is taken back") {
+      try await bob.list("/invitations").map(\.state) == ["cancelled"]
+    }
+  }
+
+  @Test func aChatTakesTheTerminalBackAfterCtrlZ() async throws {
+    let (alice, _, _) = try await pairedGateways()
+    let terminal = try await TestTerminal(beside: alice)
+    try await terminal.enter("earshot chat bob")
+    try await terminal.see("is connected")
+    try await terminal.type("dra")
+    try await terminal.press("C-z")
+    try await terminal.see("Stopped")
+    try await terminal.enter("fg")
+    try await terminal.see("> dra")
+    try await terminal.press("Home", "x")
+    try await terminal.see("> xdra")
+  }
+
   @Test(
     .needs("zsh"),
     arguments: [
