@@ -26,12 +26,16 @@ struct FormUpload: Upload {
 
   mutating func next() async throws -> UploadPiece? {
     while true {
-      if let piece = try parser.next() { return piece }
-      guard try await body.read(into: &buffer) else {
-        try parser.checkEnded()
-        return nil
-      }
+      if let piece = try parse(isAtEnd: false) { return piece }
+      guard try await body.read(into: &buffer) else { return try parse(isAtEnd: true) }
       parser.add(buffer)
     }
+  }
+
+  /// Swift 6.3.1's optimiser crashes when these two typed throws are in the async function.
+  @inline(never) private mutating func parse(isAtEnd: Bool) throws -> UploadPiece? {
+    guard isAtEnd else { return try parser.next() }
+    try parser.checkEnded()
+    return nil
   }
 }
