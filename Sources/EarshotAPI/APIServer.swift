@@ -15,9 +15,10 @@ package final class APIServer: Sendable {
     let dashboard = DashboardFiles(in: options.publicFolder)
     router = Router(
       resources.map { $0.prefixed(by: apiPrefix) } + monitoring.endpoints + [dashboard.openAPI])
-    let steps: [any Middleware] = [monitoring, BrowserRules(), access, dashboard]
+    let steps: [any Middleware] = [monitoring, BrowserRules(), access, Preconditions(), dashboard]
     server = try HTTPServer(
-      addresses: options.addresses, handler: steps.leading(to: router.respond))
+      addresses: options.addresses, options: HTTPServer.Options(halfCloseGrace: .seconds(5)),
+      handler: steps.leading(to: router.respond))
   }
 
   /// Where it listens, with the port that was picked in place of 0.

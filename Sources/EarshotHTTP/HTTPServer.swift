@@ -13,18 +13,23 @@ package final class HTTPServer: Sendable {
     /// What a connection in use keeps resident. It bounds a request's head, and half of it is the
     /// most that one read of an upload takes.
     package var memoryPerConnection: Int
-    /// For each address. A connection that has been upgraded no longer counts.
+    /// At most half the limit on open files is used, whatever this says. A connection that has been
+    /// upgraded no longer counts.
     package var connectionLimit: Int
-    /// How long a client may be silent, not read, or take over the head of a request.
+    /// How long a client may be silent, not read, or take over a request's head.
     package var idleTimeout: Duration
+    /// How long a handler goes on once its client has ended its side. A client that has left looks
+    /// the same as one that still waits for the answer, as `nc -N` does.
+    package var halfCloseGrace: Duration
 
     package init(
       memoryPerConnection: Int = 64 << 10, connectionLimit: Int = 4096,
-      idleTimeout: Duration = .seconds(60)
+      idleTimeout: Duration = .seconds(60), halfCloseGrace: Duration = .zero
     ) {
       self.memoryPerConnection = memoryPerConnection
       self.connectionLimit = connectionLimit
       self.idleTimeout = idleTimeout
+      self.halfCloseGrace = halfCloseGrace
     }
   }
 
@@ -32,7 +37,9 @@ package final class HTTPServer: Sendable {
   package let addresses: [SocketAddress]
 
   private let connections: Connections
-  private let daemons: Locked<[Daemon]>
+  private let daemon: Daemon
+  /// Nil once it has been stopped.
+  private let doorways: Locked<[Task<Void, Never>]?>
 
   /// Addresses with port 0 all get the same free port. `[::1]` after another address is left out
   /// on a system without IPv6.
@@ -41,17 +48,17 @@ package final class HTTPServer: Sendable {
   ) throws(Failure) {
     let listeners = try Listeners.open(on: addresses)
     self.addresses = listeners.compactMap(\.localAddress)
-    var started: [Daemon] = []
     do {
-      connections = try Connections(idleTimeout: options.idleTimeout, handler: handler)
-      for listener in listeners {
-        started.append(try Daemon(on: listener, options: options, connections: connections))
-      }
+      connections = try Connections(options: options, handler: handler)
+      daemon = try Daemon(options: options, connections: connections)
     } catch {
-      for daemon in started { daemon.stop() }
       throw Failure("cannot_listen", "\(error). Check the limits on open files and threads.")
     }
-    daemons = Locked(started)
+    doorways = Locked(
+      listeners.map { [daemon, connections] listener in
+        let doorway = Doorway(listener, daemon: daemon, connections: connections)
+        return Task { await doorway.run() }
+      })
   }
 
   /// The connections that are open now, upgraded ones apart.
@@ -60,12 +67,12 @@ package final class HTTPServer: Sendable {
   /// Cancels the handlers, gives their answers a moment to go out, and closes every connection
   /// that has not been upgraded.
   package func stop() async {
-    let running = daemons.withLock { daemons in
-      defer { daemons = [] }
-      return daemons
+    guard let running = doorways.withLock({ $0.take() }) else { return }
+    for doorway in running {
+      doorway.cancel()
+      await doorway.value
     }
-    guard !running.isEmpty else { return }
     await connections.end(grace: .milliseconds(500))
-    await Worker(named: "http-stop").run { for daemon in running { daemon.stop() } }
+    await Worker(named: "http-stop").run { [daemon] in daemon.stop() }
   }
 }

@@ -17,7 +17,7 @@ import Testing
   }
 
   private func site(_ name: String = "Public") -> Handler {
-    ([BrowserRules(), DashboardFiles(in: folder[name])] as [any Middleware])
+    ([BrowserRules(), Preconditions(), DashboardFiles(in: folder[name])] as [any Middleware])
       .leading(to: Router([]).respond)
   }
 

@@ -79,31 +79,60 @@ import Testing
     await server.stop()
   }
 
-  @Test func aConnectionBeyondTheLimitWaitsForAPlace() async throws {
-    let order = Locked<[String]>([])
-    try await withServer(options: .init(connectionLimit: 1)) { request in
-      order.withLock { $0 += request.path }
-      return .noContent
-    } test: { client async throws in
-      _ = try await client.request("GET", "/first")
-      let waiting = try await client.open("GET", "/waiting")
-      _ = try await client.request("GET", "/last", headers: ["Connection": "close"])
-      #expect(try await waiting.response().status == 204)
-      #expect(order.withLock { $0 } == ["first", "last", "waiting"])
+  @Test func aClientThatEndsItsSideStillGetsItsAnswerUnlessTheRequestIsLive() async throws {
+    try await withServer(options: .init(halfCloseGrace: .seconds(600))) { request in
+      if request.path == ["live"] { request.disableIdleTimeout() }
+      try await Task.sleep(for: request.path == ["live"] ? .seconds(600) : .milliseconds(300))
+      return Response(body: .bytes(try await request.body.collect(upTo: 10)))
+    } test: { client in
+      // The library treats its oldest connection differently, so that must be another.
+      _ = try await client.request("GET", "/")
+      for (path, status) in [("/plain", 200), ("/live", 503)] {
+        let socket = try await client.connect()
+        try await socket.send("POST \(path) HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\nhi")
+        shutdown(socket.descriptor, Int32(SHUT_WR))
+        #expect(try await TestExchange(socket: socket).response().status == status)
+        _ = try await socket.receiveAll()
+      }
     }
   }
 
-  @Test func aClientThatDribblesItsRequestIsDropped() async throws {
-    try await withServer(options: .init(idleTimeout: .seconds(2))) { _ in
-      .noContent
+  /// The sizes lie around the point at which a sender is held back.
+  @Test(arguments: [512, 528, 544, 560, 576, 592].map { (kibibytes: Int) in kibibytes << 10 })
+  func anUploadThatIsHeldBackSurvivesItsClientEndingItsSide(size: Int) async throws {
+    try await withServer(options: .init(halfCloseGrace: .seconds(600))) { request in
+      var first: [UInt8] = []
+      _ = try await request.body.read(into: &first)
+      try await Task.sleep(for: .milliseconds(300))
+      return .text("\(try await request.body.collect(upTo: size + 1).count + first.count)")
     } test: { client in
-      let socket = try await client.connect()
-      try await socket.send("GET / HTTP/1.1\r\nHost: a\r\nX: ")
-      try await eventually("the server hangs up") {
-        guard socket.isQuiet else { return true }
-        try await socket.send("x")
-        return false
-      }
+      _ = try await client.request("GET", "/")
+      let exchange = try await client.open("PUT", "/", headers: ["Content-Length": "\(size)"])
+      try await exchange.socket.send(Data(count: size))
+      shutdown(exchange.socket.descriptor, Int32(SHUT_WR))
+      #expect(try await exchange.response().text == "\(size)")
+    }
+  }
+
+  @Test func aWholeURLAsTargetNamesTheHost() async throws {
+    try await withServer { request in
+      .text("\(request.headers.all("Host")) \(request.path) \(request.query.names)")
+    } test: { client in
+      let answer = try await client.answer(to: "GET HTTP://b:1/x/y?z HTTP/1.1\r\nHost: a\r\n\r\n")
+      #expect(answer.text == #"["b:1"] ["x", "y"] ["z"]"#)
+    }
+  }
+
+  @Test(arguments: [
+    ("If-None-Match", #""0", W/"1""#, 304), ("If-None-Match", "*", 304),
+    ("If-None-Match", #""0""#, 200), ("If-Match", #""0","1""#, 200), ("If-Match", #"W/"1""#, 412),
+  ])
+  func aConditionIsHeldAgainstTheETag(header: String, value: String, status: Int) async throws {
+    let handler = ([Preconditions()] as [any Middleware]).leading { _ in
+      Response(headers: ["ETag": #""1""#], body: .bytes([1]))
+    }
+    try await withServer(handler) { client async throws in
+      #expect(try await client.request("GET", "/", headers: [header: value]).status == status)
     }
   }
 
@@ -127,7 +156,10 @@ import Testing
   @Test(arguments: [
     "GET / HTTP/1.1\r\n\r\n",
     "GET / HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n",
-    "GET http://a/ HTTP/1.1\r\nHost: a\r\n\r\n",
+    "GET ftp://a/ HTTP/1.1\r\nHost: a\r\n\r\n",
+    "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding : chunked\r\n\r\n",
+    "PUT / HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n",
+    "PUT / HTTP/1.1\r\nHost: a\r\nContent-Range: bytes 5-9/10\r\n\r\n",
     "PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n",
     "PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
     "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: gzip\r\n\r\n",

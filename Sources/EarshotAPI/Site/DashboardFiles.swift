@@ -31,9 +31,9 @@ struct DashboardFiles: Middleware {
 
   /// The API's own description lies among the dashboard's files.
   var openAPI: Endpoint {
-    Endpoint(.get, "\(apiPrefix)/openapi.json") { request in
+    Endpoint(.get, "\(apiPrefix)/openapi.json") { _ in
       guard let file = await read("openapi.json") else { throw Self.missing }
-      return Self.response(file, type: "application/json", to: request)
+      return Self.response(file, type: "application/json")
     }
   }
 
@@ -50,16 +50,11 @@ struct DashboardFiles: Middleware {
     guard request.method == .get || request.method == .head else {
       return .methodNotAllowed(for: request, allowed: [.get, .head])
     }
-    return Self.response(file, type: type, to: request)
+    return Self.response(file, type: type)
   }
 
-  private static func response(_ file: Content, type: String, to request: Request) -> Response {
-    let isCached = request.headers.all("If-None-Match").contains {
-      $0 == "*" || $0.contains(file.tag)
-    }
-    // The library sends no body with a 304, and takes its Content-Length from the one given.
-    return Response(
-      status: isCached ? 304 : 200,
+  private static func response(_ file: Content, type: String) -> Response {
+    Response(
       headers: [
         "Content-Type": type, "ETag": file.tag, "Cache-Control": "no-cache",
         "Content-Security-Policy": policy, "Referrer-Policy": "no-referrer",

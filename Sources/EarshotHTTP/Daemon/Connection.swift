@@ -14,23 +14,31 @@ final class Connection: @unchecked Sendable {
   private struct State {
     var exchange: Exchange?
     var departure: Departure?
-    var awaitsRequestSince: ContinuousClock.Instant? = .now
+    /// When the request that is awaited has to be there.
+    var deadline: ContinuousClock.Instant?
   }
 
   let handle: OpaquePointer
   let serial: UInt64
   let socket: ClientSocket
   let suspension: Suspension
+  let options: HTTPServer.Options
 
-  private let idleTimeout: Duration
-  private let state = Locked(State())
+  private let occupancy: Locked<Occupancy>
+  private let state: Locked<State>
   /// Used in the library's callbacks only.
-  private var timesOut = true
+  private var timeout: UInt32
 
-  init(_ handle: OpaquePointer, serial: UInt64, idleTimeout: Duration) {
+  init(
+    _ handle: OpaquePointer, serial: UInt64, options: HTTPServer.Options,
+    occupancy: Locked<Occupancy>
+  ) {
     self.handle = handle
     self.serial = serial
-    self.idleTimeout = idleTimeout
+    self.options = options
+    self.occupancy = occupancy
+    timeout = options.idleTimeout.wholeSeconds
+    state = Locked(State(deadline: .now + options.firstRequestTimeout))
     socket = ClientSocket(earshot_mhd_socket(handle))
     suspension = Suspension(of: handle)
   }
@@ -40,32 +48,55 @@ final class Connection: @unchecked Sendable {
 
   /// Whether the client has had long enough to send a request.
   var isOverdue: Bool {
-    state.withLock { $0.awaitsRequestSince }.map { $0 + idleTimeout < .now } ?? false
+    state.withLock { $0.deadline }.map { $0 < .now } ?? false
   }
 
   func begin(_ exchange: Exchange) -> Exchange {
-    state.withLock { $0.exchange = exchange }
+    state.withLock { state in
+      state.exchange = exchange
+      state.deadline = .now + options.idleTimeout
+    }
     return exchange
   }
 
-  func requestArrived() { state.withLock { $0.awaitsRequestSince = nil } }
+  /// False if the server has no place for one more request.
+  func beginWork() -> Bool {
+    state.withLock { $0.deadline = nil }
+    return occupancy.withLock { $0.beginWork(for: serial) }
+  }
+
+  /// What is left is up to the client, so the connection may have to make way for another.
+  func endWork() { occupancy.withLock { $0.endWork(for: serial) } }
 
   /// Call it in a callback only.
   func endExchange() {
     let ended = state.withLock { state in
-      state.awaitsRequestSince = .now
+      state.deadline = .now + options.idleTimeout
       return state.exchange.take()
     }
     guard let ended else { return }
     ended.abandon()
+    endWork()
     setTimesOut(true)
   }
 
   /// Call it in a callback only.
   func setTimesOut(_ wanted: Bool) {
-    guard wanted != timesOut else { return }
-    timesOut = wanted
-    earshot_mhd_set_timeout(handle, wanted ? idleTimeout.wholeSeconds : 0)
+    setTimeout(wanted ? options.idleTimeout.wholeSeconds : 0)
+  }
+
+  /// Call it in a callback that is about to suspend a request.
+  ///
+  /// The library reads from a resumed connection first, and closes it unanswered if the client has
+  /// ended its side. Only one with a time-out of its own gets its callback before that read.
+  func prepareToWait() {
+    if timeout == options.idleTimeout.wholeSeconds { setTimeout(timeout + 1) }
+  }
+
+  private func setTimeout(_ seconds: UInt32) {
+    guard seconds != timeout else { return }
+    timeout = seconds
+    earshot_mhd_set_timeout(handle, seconds)
   }
 
   @Network func clientLeft(_ departure: Departure) {
@@ -76,4 +107,9 @@ final class Connection: @unchecked Sendable {
       while await pause(for: .milliseconds(100)), socket.signalEndOfInput() {}
     }
   }
+}
+
+extension HTTPServer.Options {
+  /// A client that connects has something to ask, so it gets less time than one that stays on.
+  var firstRequestTimeout: Duration { min(idleTimeout, .seconds(10)) }
 }

@@ -14,14 +14,19 @@ final class Connections: Sendable {
     var watches: [Task<Void, Never>] = []
   }
 
+  let occupancy: Locked<Occupancy>
+
   private let state = Locked(State())
   private let departures: AsyncDescriptor
-  private let idleTimeout: Duration
+  private let options: HTTPServer.Options
   private let handler: Handler
 
-  init(idleTimeout: Duration, handler: @escaping Handler) throws(SystemError) {
-    self.idleTimeout = idleTimeout
+  init(options: HTTPServer.Options, handler: @escaping Handler) throws(SystemError) {
+    self.options = options
     self.handler = handler
+    // The other half is for peers, files and the database, which clients must not starve.
+    let share = sysconf(Int32(_SC_OPEN_MAX)) / 2
+    occupancy = Locked(Occupancy(limit: min(options.connectionLimit, share)))
     departures = AsyncDescriptor(
       owning: try systemCall("watch HTTP clients") { epoll_create1(Int32(EPOLL_CLOEXEC)) })
     let watches = [Task { await watchDepartures() }, Task { await dropDawdlers() }]
@@ -33,11 +38,13 @@ final class Connections: Sendable {
   func add(_ handle: OpaquePointer) -> Connection {
     let connection = state.withLock { state in
       state.lastSerial += 1
-      let connection = Connection(handle, serial: state.lastSerial, idleTimeout: idleTimeout)
+      let connection = Connection(
+        handle, serial: state.lastSerial, options: options, occupancy: occupancy)
       state.open[connection.serial] = connection
       if state.isEnding { connection.suspension.end() }
       return connection
     }
+    drop(occupancy.withLock { $0.add(connection.serial) })
     var event = epoll_event(
       events: EPOLLRDHUP.rawValue | EPOLLONESHOT.rawValue,
       data: epoll_data_t(u64: connection.serial))
@@ -53,6 +60,14 @@ final class Connections: Sendable {
     connection.socket.forget()
     connection.endExchange()
     state.withLock { $0.open[connection.serial] = nil }
+    occupancy.withLock { $0.remove(connection.serial) }
+  }
+
+  /// False if every connection is busy.
+  func dropLongestIdle() -> Bool {
+    let serial = occupancy.withLock { $0.takeLongestIdle() }
+    drop(serial)
+    return serial != nil
   }
 
   /// Nil once the server is stopping.
@@ -78,6 +93,11 @@ final class Connections: Sendable {
 
   private var all: [Connection] { state.withLock { Array($0.open.values) } }
 
+  private func drop(_ serial: UInt64?) {
+    guard let serial else { return }
+    state.withLock { $0.open[serial] }?.socket.shutDown()
+  }
+
   @Network private func watchDepartures() async {
     var events = [epoll_event](repeating: epoll_event(), count: 64)
     do {
@@ -95,7 +115,7 @@ final class Connections: Sendable {
   }
 
   @Network private func dropDawdlers() async {
-    while await pause(for: idleTimeout / 2) {
+    while await pause(for: options.firstRequestTimeout / 2) {
       for connection in all where connection.isOverdue { connection.socket.shutDown() }
     }
   }

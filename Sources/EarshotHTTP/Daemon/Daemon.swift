@@ -2,22 +2,17 @@ internal import CMicroHTTPD
 import EarshotIO
 import Glibc
 
-/// libmicrohttpd's thread for one listening socket, with its callbacks turned into method calls.
+/// libmicrohttpd's thread, with its callbacks turned into method calls.
 ///
-/// Safe to share because the handle is used once only, to stop it.
+/// Safe to share because the library locks what `adopt` touches, and `stop` comes last.
 struct Daemon: @unchecked Sendable {
   private let handle: OpaquePointer
   private let connections: Unmanaged<Connections>
 
-  init(
-    on listener: AsyncDescriptor, options: HTTPServer.Options, connections: Connections
-  ) throws(SystemError) {
-    // The library closes the socket that it is given.
-    let socket = try duplicate(listener.number)
+  init(options: HTTPServer.Options, connections: Connections) throws(SystemError) {
     self.connections = .passRetained(connections)
     let started = earshot_mhd_start(
-      socket, options.memoryPerConnection, UInt32(clamping: options.connectionLimit),
-      options.idleTimeout.wholeSeconds, self.connections.toOpaque(),
+      options.memoryPerConnection, options.idleTimeout.wholeSeconds, self.connections.toOpaque(),
       connectionChanged, requestAdvanced, requestCompleted)
     guard let started else {
       let error = SystemError("start the HTTP server")
@@ -25,6 +20,14 @@ struct Daemon: @unchecked Sendable {
       throw error
     }
     handle = started
+  }
+
+  /// Takes over an accepted socket, and closes it if that fails.
+  func adopt(_ socket: Int32) -> Bool {
+    // The library only keeps the address for those who ask it, and `ClientSocket` asks the kernel.
+    var unknown = sockaddr()
+    return MHD_add_connection(handle, socket, &unknown, socklen_t(MemoryLayout<sockaddr>.size))
+      == earshot_mhd_yes
   }
 
   /// Blocks until the thread has ended. A connection that is still suspended aborts the process.

@@ -3,7 +3,7 @@ import EarshotModels
 
 /// One request and its response: where the library's callbacks meet the handler's task.
 ///
-/// Safe to share because what both sides use is locked, and `phase` belongs to the callbacks.
+/// Safe to share because what both sides use is locked, and the rest belongs to the callbacks.
 final class Exchange: @unchecked Sendable {
   /// What a callback tells the library.
   enum Step {
@@ -25,6 +25,7 @@ final class Exchange: @unchecked Sendable {
     var answer: Answer?
     var isCancelled = false
     var timesOut = true
+    var grace: Task<Void, Never>?
   }
 
   /// A body up to this size is read before the handler starts, which spares two changes of thread.
@@ -40,6 +41,7 @@ final class Exchange: @unchecked Sendable {
   private let handler: Handler
   private let state = Locked(State())
   private var phase = Phase.head
+  private var hasStarted = false
 
   init(_ head: RequestHead, on connection: Connection, handler: @escaping Handler) {
     self.head = head
@@ -68,7 +70,7 @@ final class Exchange: @unchecked Sendable {
       phase = .body
       return .proceed
     }
-    startHandler()
+    guard startHandler() else { return turnAway() }
     return when(body.isWanted || answer != nil) {
       phase = .body
       return .proceed
@@ -84,7 +86,7 @@ final class Exchange: @unchecked Sendable {
 
   private func answerWhenReady() -> Step {
     body.finish()
-    startHandler()
+    guard startHandler() else { return turnAway() }
     noticeDeparture()
     return when(answer != nil) {
       guard case .response(let response, let writer) = answer else { return .close }
@@ -94,44 +96,66 @@ final class Exchange: @unchecked Sendable {
 
   private func send(_ response: Response, through writer: ResponseWriter?) -> Step {
     phase = .answered
+    if case .bytes = response.body { connection.endWork() }
     return response.queue(on: connection.handle, writer: writer) ? .proceed : .close
   }
 
   private func when(_ isReady: @autoclosure () -> Bool, _ step: () -> Step) -> Step {
-    switch connection.suspension.suspend(unless: isReady) {
+    if !isReady() { connection.prepareToWait() }
+    return switch connection.suspension.suspend(unless: isReady) {
     case .ready: step()
     case .suspended: .wait
     case .ended: .close
     }
   }
 
-  private func startHandler() {
-    connection.requestArrived()
+  private func turnAway() -> Step {
+    send(.overloaded("The server has too many requests under way."), through: nil)
+  }
+
+  /// False if the server has no place for it.
+  private func startHandler() -> Bool {
+    if hasStarted { return true }
+    guard connection.beginWork() else { return false }
+    hasStarted = true
     state.withLock { state in
-      guard state.task == nil else { return }
       state.task = Task { @Network in await self.runHandler() }
       if state.isCancelled { state.task?.cancel() }
     }
+    return true
   }
 
   // MARK: On any thread
 
   private var answer: Answer? { state.withLock { $0.answer } }
 
-  func disableIdleTimeout() { state.withLock { $0.timesOut = false } }
+  func disableIdleTimeout() {
+    state.withLock { $0.timesOut = false }
+    noticeDeparture()
+  }
 
   /// A client that hangs up in the middle of its body is met by reading on to that place.
   func noticeDeparture() {
     guard let departure = connection.departure else { return }
-    if departure == .reset || body.isComplete { cancel() }
+    guard departure == .reset || body.isComplete else { return }
+    let grace = connection.options.halfCloseGrace
+    // A request with no time-out is live, and must not take bytes meant for a client that is there.
+    guard departure == .hungUp, grace > .zero, state.withLock({ $0.timesOut }) else {
+      return cancel()
+    }
+    state.withLock { state in
+      guard state.grace == nil, !state.isCancelled else { return }
+      state.grace = Task { if await pause(for: grace) { self.cancel() } }
+    }
   }
 
   func cancel() {
-    let task = state.withLock { state in
+    let (task, grace) = state.withLock { state in
       state.isCancelled = true
-      return state.task
+      return (state.task, state.grace)
     }
     task?.cancel()
+    grace?.cancel()
   }
 
   /// The library is done with the request, whether or not it was answered.
@@ -145,9 +169,10 @@ final class Exchange: @unchecked Sendable {
 
   @Network private func runHandler() async {
     let response = await Response(catching: { try await handler(Request(self)) })
-    if response.status >= 400, !body.isComplete, case .bytes(let bytes) = response.body {
+    if response.status >= 400, !body.isComplete, case .bytes = response.body {
       // The library cannot answer in the middle of a body, which may be endless.
-      connection.socket.sendLast(response.closingHead(length: bytes.count) + bytes)
+      connection.socket.sendLast(response.asLastBytes(withBody: head.method != .head))
+      connection.endWork()
       give(.refusedEarly)
       await pause(for: Self.lingering)
       connection.socket.shutDown()

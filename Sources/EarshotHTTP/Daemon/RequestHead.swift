@@ -16,7 +16,7 @@ struct RequestHead: Sendable {
     of connection: OpaquePointer, method: UnsafePointer<CChar>, target: UnsafePointer<CChar>,
     version: UnsafePointer<CChar>
   ) {
-    let target = bytes(at: target)
+    let (authority, target) = splitAuthority(from: bytes(at: target))
     self.method = Method(String(cString: method))
     startsAtRoot = target.first == UInt8(ascii: "/")
     path = target.split(separator: UInt8(ascii: "/")).map(percentDecoded)
@@ -25,10 +25,12 @@ struct RequestHead: Sendable {
       values(earshot_mhd_query, of: connection).map {
         (String(decoding: percentDecoded($0.name), as: UTF8.self), percentDecoded($0.value))
       })
-    headers = Headers(
+    var headers = Headers(
       received: values(earshot_mhd_headers, of: connection).map {
         (String(decoding: $0.name, as: UTF8.self), String(decoding: $0.value, as: UTF8.self))
       })
+    if let authority, headers.all("Host").count == 1 { headers["Host"] = authority }
+    self.headers = headers
   }
 
   /// Nil for a chunked body.
@@ -37,7 +39,7 @@ struct RequestHead: Sendable {
     return headers["Content-Length"].flatMap { Int64($0) } ?? 0
   }
 
-  /// What the library lets through, although a proxy in front of it might read it otherwise.
+  /// What the library lets through, although a client or a proxy may mean something else by it.
   var flaw: Problem? {
     let lengths = headers.all("Content-Length")
     let encodings = headers.all("Transfer-Encoding")
@@ -45,12 +47,19 @@ struct RequestHead: Sendable {
     let advice: String? =
       if !startsAtRoot {
         "Give a path that starts with a slash."
+      } else if headers.names.contains(where: { $0.utf8.contains { $0 <= 0x20 } }) {
+        "Leave out the white space in or after a header's name."
       } else if hosts > 1 || (hosts == 0 && !isHTTP10) {
         "Send exactly one Host header."
       } else if lengths.count + encodings.count > 1 {
         "Send one Content-Length or one Transfer-Encoding header, and no more."
       } else if encodings.contains(where: { $0.lowercased() != "chunked" }) {
         "The only Transfer-Encoding understood is chunked."
+      } else if isHTTP10, !encodings.isEmpty {
+        "HTTP/1.0 has no Transfer-Encoding. Send a Content-Length."
+      } else if method == .put, headers["Content-Range"] != nil {
+        // A part would be taken for the whole (RFC 9110, section 14.5).
+        "An upload cannot be resumed with Content-Range. Send all of it."
       } else if lengths.contains(where: { Int64($0) ?? -1 < 0 }) {
         "Give Content-Length as a number of bytes."
       } else {
@@ -64,6 +73,16 @@ private typealias Field = (name: [UInt8], value: [UInt8])
 
 private func bytes(at text: UnsafePointer<CChar>?) -> [UInt8] {
   text.map { Array(UnsafeRawBufferPointer(start: $0, count: strlen($0))) } ?? []
+}
+
+/// A target may be a whole URL, whose host then counts in place of `Host` (RFC 9112, section 3.2.2).
+private func splitAuthority(from target: [UInt8]) -> (authority: String?, path: [UInt8]) {
+  let scheme = "http://"
+  guard target.starts(with: scheme.utf8, by: { $0 | 0x20 == $1 }) else { return (nil, target) }
+  let rest = target.dropFirst(scheme.count)
+  let authority = rest.prefix { $0 != UInt8(ascii: "/") }
+  let path = rest[authority.endIndex...]
+  return (String(decoding: authority, as: UTF8.self), path.isEmpty ? Array("/".utf8) : Array(path))
 }
 
 private func values(_ kind: MHD_ValueKind, of connection: OpaquePointer) -> [Field] {

@@ -15,13 +15,27 @@ extension Response {
     return MHD_queue_response(connection, UInt32(status), response) == earshot_mhd_yes
   }
 
-  /// The status line and headers, for a response that has to go out past the library.
-  func closingHead(length: Int) -> [UInt8] {
+  /// A response that has to go out past the library, and ends its connection.
+  func asLastBytes(withBody: Bool = true) -> [UInt8] {
+    let content: [UInt8] = if case .bytes(let bytes) = body { bytes } else { [] }
+    var headers = headers
+    headers["Date"] = Self.date()
+    headers["Content-Length"] = "\(content.count)"
+    headers["Connection"] = "close"
     let lines =
       ["HTTP/1.1 \(status) \(String(cString: MHD_get_reason_phrase_for(UInt32(status))))"]
-      + headers.fields.map { "\($0.name): \($0.value)" }
-      + ["Content-Length: \(length)", "Connection: close", "", ""]
-    return Array(lines.joined(separator: "\r\n").utf8)
+      + headers.fields.map { "\($0.name): \($0.value)" } + ["", ""]
+    return Array(lines.joined(separator: "\r\n").utf8) + (withBody ? content : [])
+  }
+
+  /// The names are English, since the process never leaves the C locale.
+  private static func date() -> String {
+    var now = time(nil)
+    var parts = tm()
+    gmtime_r(&now, &parts)
+    var text = [UInt8](repeating: 0, count: 32)
+    let count = strftime(&text, text.count, "%a, %d %b %Y %T GMT", &parts)
+    return String(decoding: text[..<Int(count)], as: UTF8.self)
   }
 
   private func makeBody(writer: ResponseWriter?) -> OpaquePointer? {

@@ -61,7 +61,7 @@ package struct Request: Sendable {
     return bytes
   }
 
-  /// Lets the client of this request be silent, or not read, for as long as it likes. Call it
-  /// before reading the body or answering.
+  /// Lets the client of this request be silent, or not read, for as long as it likes. It gets no
+  /// `halfCloseGrace` in return. Call it before reading the body or answering.
   package func disableIdleTimeout() { exchange.disableIdleTimeout() }
 }

@@ -5,6 +5,8 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -17,20 +19,25 @@ static inline size_t earshot_mhd_keep_escapes(void *context, struct MHD_Connecti
 }
 
 static inline struct MHD_Daemon *
-earshot_mhd_start(int listener, size_t memory, unsigned connections, unsigned idle_seconds,
-                  void *context, MHD_NotifyConnectionCallback on_connection,
+earshot_mhd_start(size_t memory, unsigned idle_seconds, void *context,
+                  MHD_NotifyConnectionCallback on_connection,
                   MHD_AccessHandlerCallback on_request, MHD_RequestCompletedCallback on_completed) {
   return MHD_start_daemon(
-      MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL,
-      on_request, context,
-      MHD_OPTION_LISTEN_SOCKET, listener,
+      MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+          MHD_ALLOW_UPGRADE,
+      0, NULL, NULL, on_request, context,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, memory,
-      MHD_OPTION_CONNECTION_LIMIT, connections,
+      MHD_OPTION_CONNECTION_LIMIT, ~0u,
       MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, context,
       MHD_OPTION_NOTIFY_COMPLETED, on_completed, context,
       MHD_OPTION_UNESCAPE_CALLBACK, earshot_mhd_keep_escapes, NULL,
       MHD_OPTION_END);
+}
+
+// Glibc declares accept4 only under _GNU_SOURCE.
+static inline int earshot_accept_client(int listener) {
+  return (int)syscall(SYS_accept4, listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 }
 
 static inline int earshot_mhd_socket(struct MHD_Connection *connection) {

@@ -1,0 +1,88 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.endToEnd) struct HTTPPressureTests {
+  /// A client with no connection yet.
+  private func newcomer(to gateway: TestGateway) throws -> TestClient {
+    try TestClient(
+      on: gateway.host, url: gateway.url, headers: ["Authorization": "Bearer \(gateway.token)"])
+  }
+
+  /// Every other one dribbles the start of a request.
+  private func crowd(of count: Int, at gateway: TestGateway) async throws -> [TestSocket] {
+    var sockets: [TestSocket] = []
+    for number in 0..<count {
+      sockets.append(try await gateway.client.connect())
+      if number.isMultiple(of: 2) { try await sockets[number].send("GET / HTTP/1.1\r\nHost: ") }
+    }
+    return sockets
+  }
+
+  private func limitOpenFiles(of gateway: TestGateway, to limit: Int) async throws {
+    try await gateway.host.run(["prlimit", "--pid", "\(gateway.process.id)", "--nofile=\(limit):"])
+  }
+
+  @Test(arguments: [4096, 200])
+  func aThousandIdleOrDribblingClientsHoldUpNobody(openFiles: Int) async throws {
+    let (alice, bob, session) = try await pairedGateways(options: ["--require-token"])
+    try await limitOpenFiles(of: alice, to: openFiles)
+    let crowd = try await crowd(of: 1000, at: alice)
+    let sent = try await newcomer(to: alice).request(
+      "POST", "/api/v1/sessions/\(session)/messages", body: Data(#"{"text": "Hello"}"#.utf8))
+    #expect(sent.status == 201)
+    try await bob.hear("Hello", in: session)
+    try await eventually("all are hung up on") { !crowd.contains(where: \.isQuiet) }
+  }
+
+  @Test func aGatewayWithNoDescriptorToSpareSaysSoAndRecovers() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let feed = try await alice.events()
+    let descriptors = try FileManager.default.contentsOfDirectory(
+      atPath: "/proc/\(alice.process.id)/fd")
+    try await limitOpenFiles(of: alice, to: descriptors.count + 8)
+    var readers: [TestExchange] = []
+    var answer: TestResponse
+    repeat {
+      readers.append(try await newcomer(to: alice).open("GET", "/api/v1/events"))
+      answer = try await readers[readers.count - 1].head()
+    } while answer.status == 200 && readers.count < 100
+    #expect(try await readers.last?.response().json.code == "overloaded")
+
+    try await bob.say("Still there?", in: session)
+    try await feed.next("message.received")
+    try await limitOpenFiles(of: alice, to: 1024)
+    #expect(try await newcomer(to: alice).request("GET", "/api/v1/self").status == 200)
+  }
+
+  @Test func aFeedReaderThatNeverReadsHoldsUpNobody() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let stalled = try await alice.open("GET", "/events")
+    try await stalled.head()
+    let attentive = try await alice.events("types=message.received")
+    // More than the sockets and the feed's history hold together.
+    let large = String(repeating: "x", count: 1 << 20)
+    for _ in 1...32 { try await alice.say(large, in: session) }
+    try await bob.say("Got them", in: session)
+    try await attentive.next("message.received")
+    try await FeedReader(stalled).next("reset")
+  }
+
+  @Test func aClientThatEndsItsSideIsAnsweredIfItBearsTheToken() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let requests = [
+      ("POST", "/sessions/\(session)/messages", #"{"text": "Hello"}"#),
+      ("PUT", "/sessions/\(session)/files/big.txt", String(repeating: "x", count: 1 << 20)),
+    ]
+    for (method, path, body) in requests {
+      let exchange = try await alice.open(
+        method, path,
+        headers: ["Authorization": "Bearer \(alice.token)", "Content-Length": "\(body.count)"])
+      try await exchange.socket.send(body)
+      shutdown(exchange.socket.descriptor, Int32(SHUT_WR))
+      #expect(try await exchange.response().status == 201)
+    }
+    try await bob.hear("Hello", in: session)
+    try await bob.wait(for: "/transfers") { $0.items[0].state == "completed" }
+  }
+}
