@@ -60,21 +60,25 @@ struct Access: Middleware {
   }
 
   private func challenge(_ request: Request) -> Response {
-    let (code, cause) =
+    let problem =
       if request.bearerToken != nil {
-        ("wrong_token", "That is not this gateway's token.")
+        unauthorized("wrong_token", "That is not this gateway's token.")
       } else if request.query.names.contains(Tickets.parameter) {
-        ("ticket_expired", "The ticket has run out, or is for something else. Ask for a new one.")
+        unauthorized(
+          "ticket_expired", "The ticket has run out, or is for something else. Ask for a new one.")
       } else {
-        ("token_required", "This gateway needs its token.")
+        unauthorized("token_required", "This gateway needs its token.")
       }
-    var response = Response(
-      Problem(
-        status: 401, code: code, title: "Unauthorized",
-        detail: "\(cause) Send \"Authorization: Bearer TOKEN\". The token is in \(tokenFile) "
-          + "on the gateway's computer, unless EARSHOT_TOKEN sets it."))
+    var response = Response(problem)
     response.headers["WWW-Authenticate"] = "Bearer realm=\"Earshot\""
     return response
+  }
+
+  private func unauthorized(_ code: String, _ cause: String) -> Problem {
+    Problem(
+      status: 401, code: code, title: "Unauthorized",
+      detail: "\(cause) Send \"Authorization: Bearer TOKEN\". The token is in \(tokenFile) "
+        + "on the gateway's computer, unless EARSHOT_TOKEN sets it.")
   }
 
   private static func hostName(_ authority: String) -> String? {

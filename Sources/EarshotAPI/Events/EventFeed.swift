@@ -16,7 +16,7 @@ package final class EventFeed {
   }
 
   private(set) var readerCount = 0
-  private(set) var published: [Event.Name: Int] = [:]
+  private(set) var totals = EventTotals()
 
   private var history: EventLog
   /// What is not replayed is kept apart, so that it never pushes out what is.
@@ -33,7 +33,7 @@ package final class EventFeed {
   }
 
   package func publish(_ event: Event) {
-    published[event.name, default: 0] += 1
+    totals.add(event)
     guard event.isReplayed || readerCount > 0 else { return }
     do {
       lastOrder += 1

@@ -3,7 +3,7 @@ import EarshotHTTP
 import EarshotModels
 
 struct PeerResource {
-  private struct NewPeer: Decodable {
+  struct NewPeer: Decodable {
     let address: String
   }
 

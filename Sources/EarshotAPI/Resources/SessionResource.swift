@@ -3,7 +3,7 @@ import EarshotHTTP
 import EarshotModels
 
 struct SessionResource {
-  private struct NewGroup: Decodable {
+  struct NewGroup: Decodable {
     var name: DisplayName?
   }
 

@@ -8,6 +8,7 @@ import EarshotModels
 final class Monitoring: Middleware {
   private let gateway: Gateway
   private let feed: EventFeed
+  private let all = PageRequest(limit: Int(Int32.max))
   private var responses: [Int: Int] = [:]
 
   nonisolated init(gateway: Gateway, feed: EventFeed) {
@@ -29,11 +30,20 @@ final class Monitoring: Middleware {
   }
 
   private func measure() async throws -> Metrics {
-    let all = PageRequest(limit: .max)
-    let peers = try gateway.peers.list(all).items
     var metrics = Metrics()
     metrics.gauge(
       "earshot_build_info", "The gateway's version.", by: "version", [earshotVersion: 1])
+    metrics.gauge(
+      "earshot_diagnostic_checks", "Findings of the diagnostics.", by: "status",
+      tally(await gateway.diagnostics().checks.map(\.status)))
+    try addCompany(to: &metrics)
+    try await addTraffic(to: &metrics)
+    addClients(to: &metrics)
+    return metrics
+  }
+
+  private func addCompany(to metrics: inout Metrics) throws {
+    let peers = try gateway.peers.list(all).items
     metrics.gauge("earshot_peers", "Listed peers.", by: "state", tally(peers.map(\.state)))
     metrics.gauge("earshot_peers_found", "Peers that are in sight.", peers.count(where: \.found))
     metrics.gauge(
@@ -44,17 +54,47 @@ final class Monitoring: Middleware {
     metrics.gauge(
       "earshot_invitations_pending", "Invitations that wait for an answer.",
       try gateway.invitations.list(all, state: .pending).items.count)
+  }
+
+  private func addTraffic(to metrics: inout Metrics) async throws {
+    var unfinished: [String: Int] = [:]
+    var finished: [String: Int] = [:]
+    for state in Transfer.State.allCases {
+      if state.isSettled {
+        finished[state.rawValue] = feed.totals.transferOutcomes[state] ?? 0
+      } else {
+        unfinished[state.rawValue] =
+          try await gateway.transfers.list(all, session: nil, state: state).items.count
+      }
+    }
+    let totals = feed.totals
+    metrics.counter(
+      "earshot_messages_total", "Messages of both modes.", by: "direction",
+      labelled { (way: Direction) in
+        totals.events[way == .incoming ? .messageReceived : .messageSent] ?? 0
+      })
+    metrics.gauge("earshot_transfers", "Unfinished transfers.", by: "state", unfinished)
+    metrics.counter(
+      "earshot_transfers_finished_total", "Transfers that have ended.", by: "state", finished)
+    metrics.counter(
+      "earshot_transfer_bytes_total", "Bytes of files.", by: "direction",
+      labelled { Int(clamping: totals.transfers.bytes[$0] ?? 0) })
     metrics.gauge(
-      "earshot_diagnostic_checks", "Findings of the diagnostics.", by: "status",
-      tally(await gateway.diagnostics().checks.map(\.status)))
+      "earshot_streams", "Streams that flow or wait for a reader.",
+      try gateway.streams.list(all).items.count { !$0.state.isSettled })
+    metrics.counter(
+      "earshot_stream_bytes_total", "Bytes of streams.", by: "direction",
+      labelled { Int(clamping: totals.streams.bytes[$0] ?? 0) })
+  }
+
+  private func addClients(to metrics: inout Metrics) {
     metrics.gauge("earshot_feed_readers", "Readers of the event feed.", feed.readerCount)
     metrics.counter(
-      "earshot_events_total", "Events, such as messages sent and received.", by: "name",
-      labelled { feed.published[$0] ?? 0 })
+      "earshot_events_total", "Events, whether or not anyone reads them.", by: "name",
+      labelled { feed.totals.events[$0] ?? 0 })
     metrics.counter(
       "earshot_http_responses_total", "Answers to HTTP requests.", by: "code",
       Dictionary(uniqueKeysWithValues: responses.map { ("\($0)", $1) }))
-    return metrics
   }
 }
 

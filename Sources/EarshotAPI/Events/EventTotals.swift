@@ -1,0 +1,56 @@
+import EarshotModels
+
+/// What has passed since the gateway started, added up from its events.
+struct EventTotals {
+  /// The bytes of transfers, or of streams.
+  struct Flow<ID: Hashable> {
+    private(set) var bytes: [Direction: Int64] = [:]
+    private var underWay: [ID: (session: SessionID, transferred: Int64)] = [:]
+
+    fileprivate mutating func begin(_ id: ID, in session: SessionID) { underWay[id] = (session, 0) }
+
+    /// One that began before a restart counts from where it is first seen.
+    fileprivate mutating func advance(
+      _ id: ID, in session: SessionID, _ direction: Direction, to transferred: Int64, ends: Bool
+    ) {
+      let before = underWay[id]?.transferred ?? transferred
+      // A peer chooses the sizes, so the sum must not trap.
+      bytes[direction, default: 0] &+= max(transferred - before, 0)
+      underWay[id] = ends ? nil : (session, transferred)
+    }
+
+    fileprivate mutating func forget(_ session: SessionID) {
+      underWay = underWay.filter { $0.value.session != session }
+    }
+  }
+
+  private(set) var events: [Event.Name: Int] = [:]
+  private(set) var transfers = Flow<TransferID>()
+  private(set) var streams = Flow<StreamID>()
+  private(set) var transferOutcomes: [Transfer.State: Int] = [:]
+
+  mutating func add(_ event: Event) {
+    events[event.name, default: 0] += 1
+    switch event {
+    case .transferStarted(let transfer):
+      transfers.begin(transfer.id, in: transfer.session)
+      fallthrough
+    case .transferProgress(let transfer), .transferUpdated(let transfer):
+      transfers.advance(
+        transfer.id, in: transfer.session, transfer.direction, to: transfer.transferred,
+        ends: transfer.state.isSettled)
+      if transfer.state.isSettled { transferOutcomes[transfer.state, default: 0] += 1 }
+    case .streamOpened(let stream):
+      streams.begin(stream.id, in: stream.session)
+      fallthrough
+    case .streamProgress(let stream), .streamUpdated(let stream):
+      streams.advance(
+        stream.id, in: stream.session, stream.direction, to: stream.transferred,
+        ends: stream.state.isSettled)
+    case .sessionDeleted(let session):
+      transfers.forget(session.id)
+    default:
+      break
+    }
+  }
+}
