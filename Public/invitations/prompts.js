@@ -31,7 +31,9 @@ export function offerInvitationShortcut() {
 }
 
 export function invitationPrompts() {
-  const pending = [...pendingInvitations("incoming"), ...pendingInvitations("outgoing")];
+  const all = [...pendingInvitations("incoming"), ...pendingInvitations("outgoing")];
+  // While the gateway is away they cannot be answered, and may well be over.
+  const pending = state.connection === "live" ? all : [];
   const hidden = pending.length - shownAtOnce;
   return h(
     "section.prompts",

@@ -34,7 +34,7 @@ export function peerCard(peer) {
       ),
       statusLine(peer),
       infoChips(peer.info, 3),
-      peer.error && h("p.refusal", explain(peer.error)),
+      peer.error && h("p.caution", explain(peer.error)),
       h(
         "div.buttons",
         mainAction(peer, pair),

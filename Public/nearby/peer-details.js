@@ -22,7 +22,7 @@ export function openPeerDetails(id) {
     const lastSeen = !peer.found && peer.lastSeen && formatMoment(Date.parse(peer.lastSeen));
     const body = [
       h("div.who.large", avatar(id), h("div.stack", statusLine(peer), infoChips(peer.info))),
-      peer.error && h("p.refusal", explain(peer.error)),
+      peer.error && h("p.caution", explain(peer.error)),
       facts([
         [t("peer.id"), copyable(id)],
         [t("peer.lastSeen"), lastSeen],

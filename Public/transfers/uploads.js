@@ -108,9 +108,11 @@ function start(upload) {
     changed();
   };
   request.onload = () => {
-    if (request.status >= 400)
-      report(parcel, explain(Problem.from(request.status, request.responseText)));
-    else if ("file" in parcel) keepForPreview(JSON.parse(request.responseText).items, parcel.file);
+    const { status, responseText } = request;
+    if (status >= 400) {
+      const problem = Problem.from(status, responseText);
+      if (problem.code !== "transfer_cancelled") report(parcel, explain(problem));
+    } else if ("file" in parcel) keepForPreview(JSON.parse(responseText).items, parcel.file);
   };
   request.onerror = () => report(parcel, t("problem.upload"));
   request.onloadend = () => {

@@ -96,6 +96,19 @@ def test_a_transfer_shows_its_pace_and_is_paused_resumed_and_cancelled(
     state_at_sender_is("cancelled")
 
 
+def test_a_stopped_upload_delivers_nothing(network, chat, bob, tmp_path):
+    with (tmp_path / "film.mkv").open("wb") as film:
+        film.truncate(2_000_000_000)
+    network.throttle()
+    drop(chat.get_by_role("log"), film.name)
+    expect(chat.get_by_role("region", name="Uploads")).to_contain_text("film.mkv")
+    arriving = eventually(lambda: bob.items("transfers"), "the transfer starts")[0]
+    button(chat, "Stop uploading").click()
+    expect(chat.get_by_role("region", name="Uploads")).to_have_count(0)
+    assert bob.get(f"transfers/{arriving['id']}?wait=30")["state"] in ("cancelled", "failed")
+    assert not (bob.downloads / "film.mkv").exists()
+
+
 def test_a_failure_tells_its_cause_and_filters_narrow_the_list(visit, alice, bob, pair, tmp_path):
     bob.send(pair, "fine.txt", b"fine")
     bob.stop()
