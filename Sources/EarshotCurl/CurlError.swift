@@ -12,7 +12,9 @@ package struct CurlError: Error, CustomStringConvertible {
 
   /// `proxyStatus` is what a proxy answered to CONNECT, and 0 if none did.
   init(_ code: CURLcode, detail: String = "", proxyStatus: Int = 0) {
-    description = detail.isEmpty ? String(cString: curl_easy_strerror(code)) : detail
+    // libcurl quotes a proxy setting that it cannot use, password included.
+    description =
+      detail.isEmpty || detail.contains("@") ? String(cString: curl_easy_strerror(code)) : detail
     kind =
       switch code {
       case _ where proxyStatus >= 300: .proxy

@@ -21,6 +21,8 @@ struct RelayReachTests {
 
     let carol = try await start("carol", ["HTTPS_PROXY": strictProxy.url])
     #expect(try await carol.failAtRelay(with: "relay_proxy").contains("403"))
+    let dave = try await start("dave", ["https_proxy": "http://dave:hunter2@[oops"])
+    #expect(try await !dave.failAtRelay(with: "relay_proxy").contains("hunter2"))
   }
 
   @Test func eachMistakeInALinkIsNamedAndHoldsUpNoDirectChat() async throws {
