@@ -86,3 +86,22 @@ import Testing
     #expect(IPAddress("2001:db8::1%lo")?.scope == 0)
   }
 }
+
+@Suite struct SharedReadinessTests {
+  @Test func aSecondWaitForTheSameReadinessIsAnErrorAndNoCrash() async throws {
+    let (socket, other) = try AsyncDescriptor.pair()
+    let codes = await withTaskGroup(of: Int32?.self) { group in
+      for _ in 0..<2 {
+        group.addTask {
+          do { try await socket.wait(until: .readable) } catch {
+            other.close()
+            return (error as? SystemError)?.code
+          }
+          return nil
+        }
+      }
+      return await group.reduce(into: []) { $0.append($1) }
+    }
+    #expect(Set(codes) == [EPROTO, nil])
+  }
+}

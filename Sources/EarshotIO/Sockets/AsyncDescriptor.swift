@@ -92,8 +92,12 @@ package final class AsyncDescriptor: Sendable {
   }
 
   /// Throws if the task is cancelled or the descriptor closed. It may return early, so try again.
-  package func wait(until readiness: Readiness) async throws {
+  package func wait(until readiness: Readiness, isolation: isolated (any Actor)? = #isolation)
+    async throws
+  {
     try await withTaskCancellationHandler {
+      // Only a closure that names the actor stays on it; any other would hop to the global pool.
+      _ = isolation
       try await withCheckedThrowingContinuation { (waiter: Waiter) in
         do { try add(waiter, for: readiness) } catch { waiter.resume(throwing: error) }
       }
@@ -107,7 +111,10 @@ package final class AsyncDescriptor: Sendable {
     try state.withLock { state in
       try Task.checkCancellation()
       guard !state.isClosed else { throw Self.closed }
-      precondition(state.waiters[readiness] == nil, "two tasks wait for the same readiness")
+      // A peer can bring this about: half a TLS handshake message makes the writer want to read.
+      guard state.waiters[readiness] == nil else {
+        throw SystemError("use the connection", code: EPROTO)
+      }
       try EventLoop.shared.arm(number, for: state.wantedEvents | readiness.events)
       state.waiters[readiness] = waiter
     }

@@ -22,9 +22,12 @@ package struct HostAndPort: Hashable, Sendable, CustomStringConvertible {
 
   package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
 
+  /// Nil if the host is a name.
+  package var literal: SocketAddress? { IPAddress(host).map { SocketAddress($0, port: port) } }
+
   /// The addresses behind the name. The resolver blocks, so each look-up has a thread of its own.
   package func resolve() async throws(Failure) -> [SocketAddress] {
-    if let literal = IPAddress(host) { return [SocketAddress(literal, port: port)] }
+    if let literal { return [literal] }
     return try await Worker(named: "resolver").run { () throws(Failure) in try lookUp() }
   }
 

@@ -24,9 +24,12 @@ package func withTimeout<Value: Sendable>(
 
 /// Sleeps, and tells whether the task may go on: false once it has been cancelled.
 @discardableResult
-package func pause(for duration: Duration) async -> Bool {
+package func pause(for duration: Duration, isolation: isolated (any Actor)? = #isolation) async
+  -> Bool
+{
   let timer = Locked<Int?>(nil)
   await withTaskCancellationHandler {
+    _ = isolation  // Keeps the closure on the caller's executor.
     await withCheckedContinuation { continuation in
       timer.withLock { timer in
         guard !Task.isCancelled else { return continuation.resume() }
