@@ -6,6 +6,7 @@ import Glibc
 /// Where a gateway keeps its key, token and database. It is held by one gateway at a time.
 package final class DataFolder: Sendable {
   package let path: String
+  let directory: Folder
   /// The kernel drops the lock on it when the process ends, however that happens.
   private let descriptor: Int32
 
@@ -16,6 +17,7 @@ package final class DataFolder: Sendable {
       try systemCall("write to it") { access(path + "/", R_OK | W_OK | X_OK) }
       return try systemCall("open it") { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
     }
+    directory = try Self.explaining(path) { () throws(SystemError) in try Folder(path: path) }
     guard Self.lock(descriptor) else {
       throw Failure(
         "data_folder_in_use",

@@ -55,7 +55,8 @@ package final class Gateway {
       identity: identity, settings: settings, peers: peers, sessions: sessions, links: links,
       emit: emit)
     messages = Messages(
-      me: identity.id, sessions: sessions, links: links, database: database, emit: emit)
+      identity: identity, folder: folder, sessions: sessions, links: links, database: database,
+      emit: emit)
     do {
       transfers = try Transfers(
         options, database: database, links: links, peers: peers, sessions: sessions, emit: emit)

@@ -24,7 +24,7 @@ package struct LinkConfiguration: Sendable {
 @Network
 package protocol PeerDirectory: AnyObject, Sendable {
   /// The most promising first.
-  func addresses(of peer: PeerID) async -> [SocketAddress]
+  func addresses(of peer: PeerID) -> [SocketAddress]
   /// Whether the peer may link with a gateway that is not advertising.
   func knows(_ peer: PeerID) -> Bool
 }

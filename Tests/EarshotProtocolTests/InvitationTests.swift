@@ -167,6 +167,17 @@ import Testing
     #expect(low.outcomes.count == 5)
   }
 
+  @Test func onePeersHundredInvitationsShutNobodyElseOut() throws {
+    let world = World(peers: 3)
+    let (invitee, greedy, other) = (world.peers[0], world.peers[1], world.peers[2])
+    for _ in 0..<Limits.pendingInvitations { greedy.invite(invitee) }
+    try world.heal()
+    let id = other.invite(invitee)
+    try world.heal()
+    #expect(invitee.shown[id] != nil)
+    #expect(invitee.invitations.pending.count == Limits.pendingInvitations)
+  }
+
   @Test func aPeerThatLostThePairCanInviteAgainAtOnce() throws {
     let first = low.invite(high)
     try world.settle()

@@ -40,7 +40,11 @@ package final class Invitations {
       let isInvitedBack = book.pending.values.contains {
         $0.peer == peer && $0.direction == .outgoing
       }
-      let standing = { self.policy.standing(of: peer, offering: $0, isInvitedBack: isInvitedBack) }
+      let standing = { [self] (offer: Offer) -> InvitationBook.Standing in
+        // An answer names only the ID, so a second offer under it could get what the first was given.
+        guard history[frame.id] == nil else { return .refused(.failed(.codeMismatch)) }
+        return policy.standing(of: peer, offering: offer, isInvitedBack: isInvitedBack)
+      }
       decide { $0.receive(frame, from: peer, standing: standing, now: .now) }
     }
     sessions.acceptedInvitation = { [unowned self] in book.accepted(into: $0) }

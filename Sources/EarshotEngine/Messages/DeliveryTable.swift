@@ -99,7 +99,7 @@ struct DeliveryTable {
       """)
   }
 
-  /// Fails some of the deliveries whose deadline has passed, and tells when the next one is.
+  /// Fails some of the deliveries whose deadline has passed. If none has, tells when the next one is.
   func failOverdue() throws -> (changes: [Change], next: Date?) {
     let overdue = try connection.rows(
       """
@@ -122,7 +122,7 @@ struct DeliveryTable {
         changes.append(change)
       }
     }
-    guard changes.isEmpty else { return (changes, .now) }
+    guard changes.isEmpty else { return (changes, nil) }
     let next: Date?? = try connection.value(
       "SELECT min(deadline) FROM deliveries INDEXED BY outbox WHERE state = 'queued'")
     return ([], next ?? nil)

@@ -17,28 +17,41 @@ final class Inbox {
   /// A sender may have one window on its way, and another from a link that has been replaced.
   private static let uncommittedLimit = 3 * (SendWindow.byteLimit + Limits.reliableMessageBytes)
 
+  private let crypto: any Cryptography
+  private var allowance: DiskAllowance
   private let sessions: Sessions
   private let links: Links
   private let database: Database
   private let emit: (Event) -> Void
   private var uncommittedBytes: [PeerID: Int] = [:]
 
-  init(sessions: Sessions, links: Links, database: Database, emit: @escaping (Event) -> Void) {
+  init(
+    identity: Identity, folder: DataFolder, sessions: Sessions, links: Links, database: Database,
+    emit: @escaping (Event) -> Void
+  ) {
+    crypto = identity
+    allowance = DiskAllowance(on: folder.directory)
     self.sessions = sessions
     self.links = links
     self.database = database
     self.emit = emit
     links.on(ReliableMessage.self) { [unowned self] in try receive($1.envelope, from: $0) }
     links.on(UnreliableMessage.self) { peer, frame in
-      guard sessions.refusal(of: peer, in: frame.envelope.session) == nil else { return }
+      guard sessions.refusal(of: peer, in: frame.envelope.session) == nil,
+        frame.envelope.id.isFrom(peer, using: identity)
+      else { return }
       emit(
         .messageReceived(Message(frame.envelope, from: peer, mode: .unreliable, receivedAt: .now)))
     }
   }
 
   private func receive(_ envelope: Envelope, from peer: PeerID) throws(WireError) {
-    let refusal = sessions.refusal(of: peer, in: envelope.session)
-    // A message that was stored before its sender left is still owed its receipt; nothing else is.
+    let isOwn = envelope.id.isFrom(peer, using: crypto)
+    let refusal =
+      isOwn
+      ? sessions.refusal(of: peer, in: envelope.session) ?? lackOfRoom(for: envelope) : .idTaken
+    // A member's message may have been stored before the reason to refuse it arose, and is then
+    // still owed its receipt. A stranger's costs no look at the database.
     if let refusal, !sessions.hasEverHeld(peer, envelope.session) {
       links.send(Receipt(for: envelope.id, refusal: refusal), to: peer)
       return
@@ -73,9 +86,19 @@ final class Inbox {
       links.send(Receipt(for: envelope.id, refusal: refusal), to: peer)
     }
   }
+
+  private func lackOfRoom(for envelope: Envelope) -> Failure? {
+    do {
+      try allowance.spend(Int64(DeliveryTable.size(of: envelope)))
+      return nil
+    } catch {
+      return Failure(
+        "disk_full", "The recipient's disk is nearly full. Send it again once there is room.")
+    }
+  }
 }
 
 extension Failure {
   fileprivate static let idTaken = Failure(
-    "refused", "The recipient has another sender's message with this ID. Send it again.")
+    "refused", "The message's ID is not its sender's own.")
 }

@@ -11,6 +11,7 @@ import FoundationEssentials
 package final class Messages {
   private typealias Delivery = DeliveryTable.Delivery
 
+  private let identity: Identity
   private let me: PeerID
   private let sessions: Sessions
   private let links: Links
@@ -23,16 +24,19 @@ package final class Messages {
   private var watched: [MessageID: (callers: Int, isSettled: Bool)] = [:]
 
   init(
-    me: PeerID, sessions: Sessions, links: Links, database: Database,
+    identity: Identity, folder: DataFolder, sessions: Sessions, links: Links, database: Database,
     emit: @escaping (Event) -> Void
   ) {
-    self.me = me
+    self.identity = identity
+    me = identity.id
     self.sessions = sessions
     self.links = links
     self.database = database
     self.emit = emit
     outbox = Outbox(sessions: sessions, links: links, database: database)
-    inbox = Inbox(sessions: sessions, links: links, database: database, emit: emit)
+    inbox = Inbox(
+      identity: identity, folder: folder, sessions: sessions, links: links, database: database,
+      emit: emit)
     outbox.onChange = { [unowned self] message in
       emit(.messageUpdated(message))
       guard message.isSettled else { return }
@@ -45,7 +49,7 @@ package final class Messages {
   package func send(
     _ request: NewMessage, in session: String, key: IdempotencyKey?
   ) async throws(Problem) -> Message {
-    let envelope = try request.envelope(in: sessions.record(session).id)
+    let envelope = try request.envelope(in: sessions.record(session).id, from: identity)
     if request.mode == .unreliable { return try sendUnreliably(envelope, to: request.to) }
 
     // A repeat gets its first answer even if the request would be refused by now.
@@ -166,7 +170,9 @@ extension Message {
 }
 
 extension NewMessage {
-  fileprivate func envelope(in session: SessionID) throws(Problem) -> Envelope {
+  fileprivate func envelope(in session: SessionID, from sender: Identity) throws(Problem)
+    -> Envelope
+  {
     guard let body = text.map({ Array($0.utf8) }) ?? data.map(Array.init),
       text == nil || data == nil
     else {
@@ -180,9 +186,10 @@ extension NewMessage {
         "The message takes \(body.count) bytes, and the limit is \(limit). "
           + (mode == .unreliable ? "Send it as a reliable message." : "Send it as a file."))
     }
-    // The time leads the ID, so that new rows fall at the end of the index on both sides.
     let now = Date.now.milliseconds
-    let id = MessageID(bytes: now.wireBytes.suffix(6) + randomBytes(10))
+    let id = MessageID(
+      from: sender.id, milliseconds: now, random: randomBytes(MessageID.randomByteCount),
+      using: sender)
     return Envelope(id: id, session: session, sentAt: now, isText: text != nil, body: body)
   }
 }

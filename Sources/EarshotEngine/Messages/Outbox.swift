@@ -34,10 +34,10 @@ final class Outbox {
     }
     links.on(Receipt.self) { [unowned self] in receive($1, from: $0) }
     sessions.onParting { [unowned self] in hurry($0) }
-    // Later, so that the count comes after the deletion.
-    sessions.onErase { [unowned self] _ in Network.post { self.recount() } }
+    sessions.settlePartings = { [unowned self] in await failOverdue() }
+    sessions.onErase { [unowned self] _ in recount() }
     recount()
-    failOverdue()
+    Task { await failOverdue() }
   }
 
   func hasRoom(for envelope: Envelope, to peer: PeerID) -> Bool {
@@ -109,24 +109,26 @@ final class Outbox {
           .hurry(to: peer, in: parting.session, by: deadline, cause: parting.cause)
       }
     }
-    failOverdue()
+    Task { await failOverdue() }
   }
 
-  private func failOverdue() {
-    database.write {
-      try DeliveryTable(connection: $0).failOverdue()
-    } then: { [self] result in
-      var delay = Self.longestSleep
-      switch result {
-      case .success(let (changes, next)):
+  private func failOverdue() async {
+    var delay = Self.longestSleep
+    do {
+      while true {
+        let (changes, next) = try await database.write {
+          try DeliveryTable(connection: $0).failOverdue()
+        }
         for change in changes { show(change) }
+        guard changes.isEmpty else { continue }
         if let next { delay = min(delay, .seconds(next.timeIntervalSinceNow)) }
-      case .failure(let problem):
-        Log.error("Cannot expire messages: \(problem)")
-        delay = .seconds(10)
+        break
       }
-      expiry.set(after: delay) { [weak self] in self?.failOverdue() }
+    } catch {
+      Log.error("Cannot expire messages: \(error)")
+      delay = .seconds(10)
     }
+    expiry.set(after: delay) { [weak self] in Task { await self?.failOverdue() } }
   }
 
   private func recount() {

@@ -5,7 +5,7 @@ import FoundationEssentials
 
 /// What somebody says of a peer. Only a link proves any of it.
 struct Hint: Equatable {
-  enum Source: CaseIterable { case multicast, relay, member }
+  enum Source: CaseIterable { case givenName, multicast, relay, member }
 
   /// Nil if the peer is not to be shown, and there are only addresses to try.
   var name: DisplayName?
@@ -25,6 +25,7 @@ struct PeerEntry {
   var hints: [Hint.Source: Hint] = [:]
   var link: LinkStatus?
   var isInSession = false
+  var hasSharedSession = false
   var isInvited = false
   /// Its link has died, which is fresher news than discovery records that have yet to expire.
   var isCutOff = false

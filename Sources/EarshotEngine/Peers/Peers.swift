@@ -11,6 +11,7 @@ package final class Peers: PeerDirectory {
   private let links: Links
   private let database: Database
   private var blockObservers: [(PeerID) -> Void] = []
+  private var beingLookedUp: Set<PeerID> = []
   private var inDoubt: Set<PeerID> = []
 
   init(me: PeerID, links: Links, database: Database, emit: @escaping (Event) -> Void)
@@ -139,8 +140,10 @@ package final class Peers: PeerDirectory {
 
   /// Takes what a source now says of a peer: nil if it has lost sight of it.
   func see(_ id: PeerID, as hint: Hint?, through source: Hint.Source) {
-    // Members repeat themselves after each failed dial, and that must not cut the wait short.
-    guard id != me, source != .member || table.entries[id]?.hints[source] != hint else { return }
+    // What is asked for on each dial repeats itself, and that must not cut the wait short.
+    let isRepeat =
+      [.member, .givenName].contains(source) && table.entries[id]?.hints[source] == hint
+    guard id != me, !isRepeat else { return }
     table.update(id, orAddAs: hint.map { $0.name ?? DisplayName(fitting: id.short) }) { entry in
       entry.hints[source] = hint
       if hint?.name != nil { entry.isCutOff = false }
@@ -155,11 +158,10 @@ package final class Peers: PeerDirectory {
 
   /// Remembers a member of a session. `name` is the one that it signed when it joined.
   func remember(_ id: PeerID, as name: DisplayName) {
-    guard table.entries[id]?.isStored != true else { return }
+    guard table.entries[id]?.hasSharedSession != true else { return }
     table.update(id, orAddAs: name) { entry in
       if !entry.isVerified { entry.record.name = name }
-      entry.isVerified = true
-      entry.isStored = true
+      (entry.isVerified, entry.isStored, entry.hasSharedSession) = (true, true, true)
     }
   }
 
@@ -181,19 +183,21 @@ package final class Peers: PeerDirectory {
 
   // MARK: For links
 
-  package func addresses(of id: PeerID) async -> [SocketAddress] {
+  package func addresses(of id: PeerID) -> [SocketAddress] {
     guard let entry = table.entries[id] else { return [] }
-    var found: [SocketAddress] = []
-    for address in [entry.record.lastAddress, entry.record.givenAddress].compactMap(\.self) {
-      do { found += try await address.resolve() } catch { Log.debug("\(error)") }
-    }
-    found += Hint.Source.allCases.flatMap { entry.hints[$0]?.addresses ?? [] }
+    if let given = entry.record.givenAddress, given.literal == nil { lookUp(given, of: id) }
+    let found =
+      [entry.record.lastAddress, entry.record.givenAddress].compactMap { $0?.literal }
+      + Hint.Source.allCases.flatMap { entry.hints[$0]?.addresses ?? [] }
     var listed: Set<SocketAddress> = []
     return found.filter { listed.insert($0).inserted }
   }
 
   /// Former members count, since one who was away must still be able to learn that a session ended.
-  package func knows(_ id: PeerID) -> Bool { table.entries[id]?.isStored == true }
+  package func knows(_ id: PeerID) -> Bool {
+    guard let entry = table.entries[id], !entry.record.isBlocked else { return false }
+    return entry.hasSharedSession || entry.record.isTrusted
+  }
 
   private func handle(_ event: LinkEvent, of id: PeerID) {
     let link = links.status(of: id)
@@ -221,6 +225,19 @@ package final class Peers: PeerDirectory {
       }
     }
     setDoubt(false, about: id)
+  }
+
+  /// Beside the dialling and not before it, so that a silent name server holds up no other path.
+  private func lookUp(_ address: HostAndPort, of id: PeerID) {
+    guard beingLookedUp.insert(id).inserted else { return }
+    Task {
+      do {
+        see(id, as: Hint(addresses: try await address.resolve()), through: .givenName)
+      } catch {
+        Log.debug("\(error)")
+      }
+      beingLookedUp.remove(id)
+    }
   }
 
   private func setDoubt(_ isInDoubt: Bool, about id: PeerID) {

@@ -18,13 +18,15 @@ final class Company {
   /// Whether it is in the middle of telling `Peers` of a change in the sessions.
   private(set) var isFollowing = false
 
+  private let me: PeerID
   private let peers: Peers
   private let links: Links
   private let alarm = Alarm()
   private var members: Set<PeerID> = []
   private var farewells: [Farewell] = []
 
-  init(peers: Peers, links: Links) {
+  init(me: PeerID, peers: Peers, links: Links) {
+    self.me = me
     self.peers = peers
     self.links = links
   }
@@ -34,14 +36,29 @@ final class Company {
     defer { isFollowing = false }
     let former = members
     members = Set(book.open.flatMap(book.others))
-    for stay in book.open.flatMap({ book.rosters[$0]?.stays ?? [] })
-    where stay.peer != book.me {
-      peers.remember(stay.peer, as: stay.admission.name)
-    }
+    for roster in book.open.compactMap({ book.rosters[$0] }) { meet(roster) }
     for peer in members.symmetricDifference(former) {
       peers.setInSession(members.contains(peer), peer)
     }
     keepLinks()
+  }
+
+  func meet(_ roster: Roster) {
+    for stay in roster.stays where stay.peer != me {
+      peers.remember(stay.peer, as: stay.admission.name)
+    }
+  }
+
+  func sessionsBeingLeft(with peer: PeerID) -> [SessionID] {
+    farewells.filter { $0.peer == peer }.map(\.session)
+  }
+
+  /// What is left of the grace with a peer that is no longer in the session with this gateway.
+  func parting(from peer: PeerID, in session: SessionID) -> Parting {
+    let farewell = farewells.last { $0.peer == peer && $0.session == session }
+    return Parting(
+      session: session, peers: [peer], grace: farewell.map { $0.until - .now } ?? .zero,
+      cause: farewell?.theyLeft == false ? .sessionLeft : .memberLeft)
   }
 
   func part(from others: [PeerID], in session: SessionID, theyLeft: Bool) {

@@ -12,6 +12,9 @@ package final class Sessions {
   /// Gives the invitation into a session that this gateway has accepted, if one awaits its answer.
   var acceptedInvitation: (SessionID) -> Negotiation? = { _ in nil }
 
+  /// Returns once what partings have made overdue has failed.
+  var settlePartings: () async -> Void = {}
+
   private let settings: Settings
   private let peers: Peers
   private let links: Links
@@ -33,13 +36,14 @@ package final class Sessions {
     self.links = links
     self.database = database
     self.emit = emit
-    company = Company(peers: peers, links: links)
+    company = Company(me: identity.id, peers: peers, links: links)
     book = SessionBook(crypto: identity, random: randomBytes)
     for (record, entries) in try await database.read(SessionRecord.all) {
       records[record.id] = record
       order.append(record.id)
       let roster = Roster(session: record.id, kind: record.kind, stored: entries, crypto: identity)
       book.restore(roster, isOpen: record.end == nil)
+      company.meet(roster)
     }
     company.follow(book)
 
@@ -62,8 +66,12 @@ package final class Sessions {
     return try await saved(roster.session)
   }
 
-  package func list(_ page: PageRequest) throws(Problem) -> Page<Session> {
-    try page.page(of: order.compactMap { records[$0].map(session) })
+  package func list(_ page: PageRequest, state: Session.State? = nil) throws(Problem) -> Page<
+    Session
+  > {
+    try page.page(of: order.compactMap { records[$0].map(session) }) {
+      state == nil || $0.state == state
+    }
   }
 
   package func get(_ id: String) throws(Problem) -> Session { session(try record(id)) }
@@ -78,11 +86,17 @@ package final class Sessions {
     let id = try record(text).id
     decide { $0.leave(id) }
     let last = try get(text)
+    // There will be no record to fail later, so what is unfinished fails now, in plain view.
+    let everyone = book.rosters[id]?.stays.map(\.peer) ?? []
+    announce(Parting(session: id, peers: everyone, grace: .zero, cause: .sessionLeft))
+    await settlePartings()
+    try await database.write { try $0.run("DELETE FROM sessions WHERE id = \(id)") }
     book.erase(id)
     records[id] = nil
     order.removeAll { $0 == id }
     for observer in eraseObservers { observer(id) }
-    try await database.write { try $0.run("DELETE FROM sessions WHERE id = \(id)") }
+    // A roster that came during the deletion has brought the rows back.
+    database.save("an erasure") { try $0.run("DELETE FROM sessions WHERE id = \(id)") }
     emit(.sessionDeleted(last))
   }
 
@@ -138,6 +152,15 @@ package final class Sessions {
     return isIn && !peers.isBlocked(sender) ? nil : .notAdmitted
   }
 
+  /// Announces again that `peer` has left or is blocked, if so, for work that has begun since.
+  func repeatParting(from peer: PeerID, in id: SessionID) {
+    if peers.isBlocked(peer) {
+      announce(Parting(session: id, peers: [peer], grace: .zero, cause: .blockedHere))
+    } else if !book.isMember(peer, of: id) {
+      announce(company.parting(from: peer, in: id))
+    }
+  }
+
   func hasEverHeld(_ peer: PeerID, _ id: SessionID) -> Bool {
     book.rosters[id]?.stays.contains { $0.peer == peer } == true
   }
@@ -148,7 +171,6 @@ package final class Sessions {
 
   func onParting(_ observer: @escaping (Parting) -> Void) { partingObservers.append(observer) }
 
-  /// Observers are told just before the session's rows are deleted.
   func onErase(_ observer: @escaping (SessionID) -> Void) { eraseObservers.append(observer) }
 
   /// Changes the book, and carries out what follows from that.
@@ -204,14 +226,12 @@ package final class Sessions {
   private func part(from others: [PeerID], in id: SessionID, byOwnChoice: Bool) {
     company.part(from: others, in: id, theyLeft: !byOwnChoice)
     company.follow(book)
-    guard !others.isEmpty else { return }
-    let cause: Failure = byOwnChoice ? .sessionLeft : .memberLeft
-    announce(Parting(session: id, peers: others, grace: Limits.leavingGrace, cause: cause))
+    for peer in others { announce(company.parting(from: peer, in: id)) }
   }
 
   private func cutOff(_ peer: PeerID) {
-    for id in book.sessions(with: peer) {
-      announce(Parting(session: id, peers: [peer], grace: .zero, cause: .blockedHere))
+    for id in book.sessions(with: peer) + company.sessionsBeingLeft(with: peer) {
+      repeatParting(from: peer, in: id)
     }
     if let pair = book.pair(with: peer) { decide { $0.leave(pair) } }
   }

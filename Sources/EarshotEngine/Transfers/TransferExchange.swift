@@ -71,6 +71,7 @@ final class TransferExchange {
       guard !record.isSettled else { return self.send(record.status, to: peer) }
       let transfer = self.book.adopt(record)
       self.book.emit(.transferStarted(transfer.transfer))
+      self.sessions.repeatParting(from: peer, in: offer.session)
       self.tell(of: transfer)
     } orElse: { problem in
       self.refuse(offer.id, as: .incoming, to: peer, .receiving(problem))

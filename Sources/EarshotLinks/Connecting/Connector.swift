@@ -50,7 +50,7 @@ final class Connector {
   }
 
   private func dial(_ peer: PeerID, withRelay: Bool) async throws {
-    let direct = isRelayOnly ? [] : await directory?.addresses(of: peer).map(Path.direct) ?? []
+    let direct = isRelayOnly ? [] : directory?.addresses(of: peer).map(Path.direct) ?? []
     let hasTunnel = withRelay && dialler.tunnels?.reaches(peer) == true
     let (link, path) = try await dialler.race(direct + (hasTunnel ? [.relay] : []), to: peer)
     try Task.checkCancellation()

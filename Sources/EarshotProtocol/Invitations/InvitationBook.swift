@@ -20,7 +20,7 @@ package struct InvitationBook: Sendable {
   }
 
   /// How the gateway stands towards the sender of a new invitation.
-  package enum Standing: Sendable {
+  package enum Standing: Equatable, Sendable {
     case stranger
     /// No code will be compared, so abandoned exchanges need not hold it back.
     case welcome
@@ -157,18 +157,33 @@ package struct InvitationBook: Sendable {
       pending[invitation.id] = nil
       abandoned.record(at: now)
     }
-    let isFull = pending.values.count { $0.direction == .incoming } >= Limits.pendingInvitations
     switch standing {
     case .refused(let ending):
-      say(.close(ending), about: invitation)
+      return say(.close(ending), about: invitation)
     case .alreadyIn:
-      say(.alreadyIn, about: invitation)
-    case .stranger where isFull || abandoned.areTooMany(at: now), .welcome where isFull:
-      say(.close(.failed(.tooManyInvitations)), about: invitation)
+      return say(.alreadyIn, about: invitation)
+    case .stranger where abandoned.areTooMany(at: now):
+      return say(.close(.failed(.tooManyInvitations)), about: invitation)
     case .stranger, .welcome:
+      guard makeRoom(for: invitation.peer, isWelcome: standing == .welcome, now: now) else {
+        return say(.close(.failed(.tooManyInvitations)), about: invitation)
+      }
       pending[invitation.id] = invitation
       say(.challenge(nonce: nonce), about: invitation)
     }
+  }
+
+  /// When all places are taken, whoever holds most gives one up, so that nobody can shut others out.
+  private mutating func makeRoom(for peer: PeerID, isWelcome: Bool, now: Instant) -> Bool {
+    let incoming = all { $0.direction == .incoming }
+    guard incoming.count >= Limits.pendingInvitations else { return true }
+    let held = Dictionary(grouping: incoming, by: \.peer).mapValues(\.count)
+    let greediest = incoming.filter { !$0.isAnswered && $0.peer != peer }
+      .max { held[$0.peer, default: 0] < held[$1.peer, default: 0] }
+    guard let greediest, isWelcome || held[greediest.peer, default: 0] > held[peer, default: 0] + 1
+    else { return false }
+    end(greediest.id, as: .failed(.tooManyInvitations), now: now)
+    return true
   }
 
   private mutating func proceed(

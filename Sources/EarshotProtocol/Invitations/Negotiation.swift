@@ -75,7 +75,7 @@ extension Failure {
   static let alreadyMember = Failure(
     "already_member",
     "The other gateway is in such a session already. Wait a moment, and look again.")
-  static let codeMismatch = Failure(
+  package static let codeMismatch = Failure(
     "code_exchange_failed", "The code exchange did not add up. Invite again.")
   static let unconfirmed = Failure(
     "unconfirmed", "The inviter did not confirm the acceptance in time. Ask for a new invitation.")

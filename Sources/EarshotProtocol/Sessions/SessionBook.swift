@@ -20,7 +20,7 @@ package struct SessionBook: Sendable {
   package private(set) var open: Set<SessionID> = []
   package var effects = Queue<Effect>()
 
-  package let me: PeerID
+  private let me: PeerID
   private let crypto: any Cryptography
   private let random: @Sendable (Int) -> [UInt8]
   /// For each linked peer: which entries of which roster have passed over the present link.

@@ -2,6 +2,14 @@ import TestSupport
 import Testing
 
 @Suite(.endToEnd) struct HiddenGatewayTests {
+  @Test func aBlockedPeerCannotReachAHiddenGateway() async throws {
+    let (alice, bob) = try await twoGateways()
+    try await alice.patch("/peers/\(bob.id)", ["blocked": true])
+    try await alice.patch("/self", ["advertising": false])
+    let answer = try await bob.request("POST", "/peers", ["address": alice.peerAddress()])
+    #expect(try answer.json.code == "not_advertising")
+  }
+
   @Test func aPeerThatWasAwayLearnsThatAHiddenGatewayHasLeft() async throws {
     let (alice, bob, session) = try await pairedGateways()
     try await bob.stop()

@@ -20,7 +20,7 @@ import Testing
     let feed = try await alice.events("types=message,session,stream,transfer")
     let mallory = try await ScriptedPeer.linked(to: alice, from: bob.host)
 
-    try await mallory.send(UnreliableMessage(ScriptedPeer.envelope("psst", in: session)))
+    try await mallory.send(UnreliableMessage(mallory.envelope("psst", in: session)))
     #expect(try await mallory.say("psst", in: session) == "refused")
     let own = await mallory.book.found(.pair, as: try DisplayName("mallory"))
     try await mallory.send(RosterUpdate(session: own.session, kind: .pair, entries: own.entries))
@@ -83,9 +83,37 @@ import Testing
       ])
   }
 
+  @Test func aMemberCannotTakeTheIDOfAMessageThatHasYetToArrive() async throws {
+    let (alice, bob, mallory, roster) = try await groupWithScriptedMember()
+    let id = MessageID(
+      from: PeerID(rawValue: bob.id)!, milliseconds: 0, random: randomBytes(6),
+      using: mallory.identity)
+    #expect(try await mallory.say("first!", in: roster.session.rawValue, id: id) == "refused")
+    #expect(try await alice.texts(in: roster.session.rawValue) == [])
+  }
+
+  @Test func anInvitationsIDServesOnce() async throws {
+    let alice = try await TestGateway.start("alice")
+    let mallory = try await ScriptedPeer.linked(to: alice, from: alice.host)
+    let (id, nonce) = (InvitationID.random(), randomBytes(32))
+    let invite = InvitationFrame(
+      id,
+      .invite(
+        Offer(session: .random(), kind: .pair, sponsor: .random()), millisecondsLeft: 30_000,
+        commitment: SHA256.digest(Array("earshot commitment".utf8) + nonce)))
+    try await mallory.send(invite)
+    _ = try await mallory.next(InvitationFrame.self)
+    for step in [.reveal(nonce: nonce), InvitationFrame.Step.close(.cancelled)] {
+      try await mallory.send(InvitationFrame(id, step))
+    }
+    try await mallory.send(invite)
+    #expect(try await mallory.next(InvitationFrame.self).step == .close(.failed(.codeMismatch)))
+    #expect(try await alice.get("/invitations/\(id)").state == "cancelled")
+  }
+
   @Test func aMessageSentTwiceIsKeptOnce() async throws {
     let (alice, _, mallory, roster) = try await groupWithScriptedMember()
-    let id = MessageID.random()
+    let id = mallory.newID()
     for _ in 0..<2 {
       #expect(try await mallory.say("once", in: roster.session.rawValue, id: id) == nil)
     }
@@ -99,7 +127,7 @@ import Testing
     let secret = mallory.tls.exportedSecret(label: "EXPORTER-earshot-datagrams-client", count: 24)
     func datagram(_ text: String, counter: UInt64) -> [UInt8] {
       let header = secret.prefix(8) + counter.wireBytes
-      let payload = [42] + ScriptedPeer.envelope(text, in: roster.session.rawValue).wireBytes
+      let payload = [42] + mallory.envelope(text, in: roster.session.rawValue).wireBytes
       return header
         + SealingKey(Array(secret.suffix(16))).seal(
           payload, nonce: [0, 0, 0, 0] + counter.wireBytes, header: Array(header))

@@ -92,16 +92,20 @@ final class ScriptedPeer {
   }
 
   /// Sends a reliable message, and returns the code of its refusal.
-  func say(_ text: String, in session: String, id: MessageID = .random()) async throws -> String? {
-    try await send(ReliableMessage(Self.envelope(text, in: session, id: id)))
+  func say(_ text: String, in session: String, id: MessageID? = nil) async throws -> String? {
+    try await send(ReliableMessage(envelope(text, in: session, id: id)))
     return try await next(Receipt.self).refusal?.code
   }
 
-  nonisolated static func envelope(_ text: String, in session: String, id: MessageID = .random())
+  nonisolated func newID() -> MessageID {
+    MessageID(from: identity.id, milliseconds: 0, random: randomBytes(6), using: identity)
+  }
+
+  nonisolated func envelope(_ text: String, in session: String, id: MessageID? = nil)
     -> Envelope
   {
     Envelope(
-      id: id, session: SessionID(rawValue: session)!, sentAt: 0, isText: true,
+      id: id ?? newID(), session: SessionID(rawValue: session)!, sentAt: 0, isText: true,
       body: Array(text.utf8))
   }
 

@@ -174,6 +174,7 @@ package final class FileOutbox {
         book.change(transfer) { $0.parting = obstacle }
         book.fail(transfer, obstacle)
       } else {
+        sessions.repeatParting(from: record.peer, in: session)
         exchange.tell(of: transfer)
       }
       return transfer
