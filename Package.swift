@@ -1,6 +1,5 @@
 // swift-tools-version: 6.2
 
-import Foundation
 import PackageDescription
 
 let strict: [SwiftSetting] = [
@@ -10,34 +9,23 @@ let strict: [SwiftSetting] = [
   .enableUpcomingFeature("NonisolatedNonsendingByDefault"),
 ]
 
-func exists(_ name: String) -> Bool {
-  ["Sources", "Sources/System", "Tests"].contains {
-    FileManager.default.subpaths(atPath: "\(Context.packageDirectory)/\($0)/\(name)")?
-      .contains { $0.hasSuffix(".swift") || $0.hasSuffix(".modulemap") } ?? false
-  }
-}
-
-func present(_ names: [String]) -> [Target.Dependency] {
-  names.filter(exists).map { .byName(name: $0) }
-}
-
 func system(_ name: String, pkgConfig: String? = nil, apt: String) -> Target {
   .systemLibrary(
     name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig, providers: [.apt([apt])])
 }
 
-func module(_ name: String, uses: [String] = []) -> Target {
-  .target(name: name, dependencies: present(uses), swiftSettings: strict)
+func module(_ name: String, uses: [Target.Dependency] = []) -> Target {
+  .target(name: name, dependencies: uses, swiftSettings: strict)
 }
 
-func tests(_ name: String, uses: [String]) -> Target {
-  .testTarget(name: name, dependencies: present(uses + ["TestSupport"]), swiftSettings: strict)
+func tests(_ name: String, uses: [Target.Dependency]) -> Target {
+  .testTarget(name: name, dependencies: uses + ["TestSupport"], swiftSettings: strict)
 }
 
 // Each module imports only those below it.
 let sources: [Target] = [
   .executableTarget(
-    name: "earshot", dependencies: present(["EarshotAPI", "EarshotClient", "EarshotRelay"]),
+    name: "earshot", dependencies: ["EarshotAPI", "EarshotClient", "EarshotRelay"],
     swiftSettings: strict),
   module("EarshotAPI", uses: ["EarshotEngine", "EarshotHTTP"]),
   module("EarshotClient", uses: ["EarshotCurl", "EarshotJSON"]),
@@ -63,16 +51,15 @@ let sources: [Target] = [
   system("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
   system("CWslay", apt: "libwslay-dev"),
 
-  module("TestSupport"),
+  .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: strict),
 ]
-sources.last?.path = "Tests/TestSupport"
 
 let testTargets: [Target] =
   [
     "EarshotAPI", "EarshotClient", "EarshotEngine", "EarshotLinks",
     "EarshotDiscovery", "EarshotStore", "EarshotHTTP", "EarshotCurl", "EarshotJSON", "EarshotIO",
     "EarshotModels",
-  ].map { tests($0 + "Tests", uses: [$0]) } + [
+  ].map { tests($0 + "Tests", uses: [.target(name: $0)]) } + [
     tests("EarshotProtocolTests", uses: ["EarshotProtocol", "EarshotIO"]),
     tests("EarshotRelayTests", uses: ["EarshotRelay", "EarshotLinks"]),
     tests("EndToEnd", uses: ["EarshotLinks", "EarshotIO"]),
@@ -87,6 +74,5 @@ let package = Package(
     .library(name: "EarshotClient", targets: ["EarshotClient"]),
     .library(name: "EarshotModels", targets: ["EarshotModels"]),
   ],
-  targets: (sources + testTargets.filter { wantedTests?.contains($0.name[...]) ?? true })
-    .filter { exists($0.name) }
+  targets: sources + testTargets.filter { wantedTests?.contains($0.name[...]) ?? true }
 )
