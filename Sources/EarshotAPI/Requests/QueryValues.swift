@@ -22,11 +22,11 @@ extension Query {
   }
 
   /// `?wait=`.
-  func wait() throws(Problem) -> Duration {
+  func wait(byDefault standard: Duration = .zero) throws(Problem) -> Duration {
     let longest = 86_400
     return try value("wait", expected: "a number of seconds from 0 to \(longest)") {
       Double($0).flatMap { (0...Double(longest)).contains($0) ? Duration.seconds($0) : nil }
-    } ?? .zero
+    } ?? standard
   }
 
   /// `?state=`.

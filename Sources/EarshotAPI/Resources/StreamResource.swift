@@ -37,7 +37,8 @@ struct StreamResource {
   }
 
   @Network private func readNext(_ request: Request) async throws -> Response {
-    let limit = try request.query.wait()
+    // A reader that is started first would otherwise pipe a 404 into its program.
+    let limit = try request.query.wait(byDefault: .seconds(60))
     let session = try gateway.sessions.get(request.parameter("id"))
     return try await content(for: request) {
       try await gateway.streams.readNext(

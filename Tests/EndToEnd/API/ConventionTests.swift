@@ -74,4 +74,21 @@ import Testing
     writer.hangUp()
     await #expect(throws: TestFailure.self) { try await reader.response() }
   }
+
+  @Test func aStreamsReaderWaitsForTheWriterUnlessToldNotTo() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let path = "/sessions/\(session)/streams/late"
+    let reader = try await bob.open("GET", path)
+    #expect(try await bob.request("GET", path + "?wait=0").json.code == "unknown_stream")
+    try await alice.put(path, Data("Hello".utf8))
+    #expect(try await reader.response().text == "Hello")
+  }
+
+  @Test func sessionsAreListedByState() async throws {
+    let alice = try await TestGateway.start("alice", on: TestHost.start(.unplugged))
+    let (open, ended) = (try await alice.post("/sessions").id, try await alice.post("/sessions").id)
+    try await alice.post("/sessions/\(ended)/leave")
+    #expect(try await alice.list("/sessions?state=open").map(\.id) == [open])
+    #expect(try await alice.list("/sessions?state=ended").map(\.id) == [ended])
+  }
 }
