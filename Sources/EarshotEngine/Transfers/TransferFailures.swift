@@ -25,6 +25,13 @@ extension Failure {
     "The receiver's disk has no room for it, beside the 5% or 1 GiB that is kept free. "
       + "Free some space there, and send it again.")
 
+  static func noTransferLink(_ cause: Failure) -> Failure {
+    Failure(
+      "no_transfer_link",
+      "The two computers are linked, but for a minute no further connection could be made for the "
+        + "files (\(cause.code)). Check their firewalls or the relay's limits, and send it again.")
+  }
+
   static func sourceChanged(_ name: String) -> Failure {
     Failure(
       "source_changed",

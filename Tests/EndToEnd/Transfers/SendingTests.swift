@@ -183,18 +183,33 @@ import Testing
 
   @Test func transfersBeyondAFewWaitTheirTurnAndAreListedInOrder() async throws {
     let (alice, bob, session) = try await pairedGateways()
-    var uploads: [TestExchange] = []
-    for number in 1...6 {
-      uploads.append(try await alice.open("PUT", "/sessions/\(session)/files/\(number)"))
-      try await uploads[number - 1].send(Data("x".utf8))
-      try await bob.wait(for: "/transfers") { $0.items.array.count == number }
-    }
+    let source = try await alice.makeFile("1", megabytes: 8)
+    try await alice.shell("for n in {2..6}; do cp \(source) $n; done")
+    try await alice.host.wire.shape(megabitsPerSecond: 4)
+    for number in 1...6 { _ = try await alice.send(path: alice.folder["\(number)"], in: session) }
     try await alice.wait(for: "/transfers?state=running") { $0.items.array.count == 4 }
     let queued = try await alice.list("/transfers?state=queued&session=\(session)")
-    #expect(queued.map(\.name) == ["5", "6"])
+    try #require(queued.map(\.name) == ["5", "6"])
     let page = try await alice.get("/transfers?limit=2&before=\(queued[0].id)")
     #expect(page.items.array.map(\.name) == ["3", "4"] && page.more == true)
-    for upload in uploads { try await upload.finishSending() }
+    try await alice.host.wire.removeShaping()
     try await bob.waitUntilTidy(leaving: ["1", "2", "3", "4", "5", "6"])
+  }
+
+  @Test func uploadsThatWaitForTheirClientsMakeWayForAFileThatIsReady() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    var uploads: [TestExchange] = []
+    for number in 1...4 {
+      uploads.append(try await alice.open("PUT", "/sessions/\(session)/files/\(number)"))
+      try await uploads[number - 1].send(Data("x".utf8))
+    }
+    try await alice.wait(for: "/transfers?state=running") { $0.items.array.count == 4 }
+    try await bob.settle(alice.upload("hi", as: "ready", in: session))
+    for upload in uploads {
+      try await upload.send(Data("y".utf8))
+      try await upload.finishSending()
+    }
+    try await bob.waitUntilTidy(leaving: ["1", "2", "3", "4", "ready"])
+    #expect(try await bob.shell("cat downloads/[1-4]") == "xyxyxyxy")
   }
 }

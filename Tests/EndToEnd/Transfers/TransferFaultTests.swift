@@ -40,6 +40,16 @@ import Testing
     }
   }
 
+  @Test(.long) func aTransferThatGetsNoLinkOfItsOwnFailsWithThatCause() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    try await alice.host.wire.drop(.init(matching: "tcp flags syn"))
+    let transfer = try await alice.upload("x", as: "a", in: session)
+    for end in [alice, bob] {
+      let failed = try await end.settle(transfer, as: "failed", within: .seconds(150))
+      #expect(failed.error.code == "no_transfer_link")
+    }
+  }
+
   @Test func aFormThatBreaksOffSendsNothing() async throws {
     let (alice, _, session) = try await pairedGateways()
     let upload = try await alice.open(
