@@ -46,6 +46,7 @@ package final class HTTPServer: Sendable {
   package init(
     addresses: [SocketAddress], options: Options = Options(), handler: @escaping Handler
   ) throws(Failure) {
+    Allocator.keepFreedBuffers()
     let listeners = try Listeners.open(on: addresses)
     self.addresses = listeners.compactMap(\.localAddress)
     do {

@@ -8,7 +8,11 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
 
   package init(stringLiteral text: String) { self.text = text }
   package init(stringInterpolation built: SQL) { self = built }
-  package init(literalCapacity: Int, interpolationCount: Int) {}
+
+  package init(literalCapacity: Int, interpolationCount: Int) {
+    text.reserveCapacity(literalCapacity + interpolationCount)
+    arguments.reserveCapacity(interpolationCount)
+  }
 
   package mutating func appendLiteral(_ literal: String) { text += literal }
 

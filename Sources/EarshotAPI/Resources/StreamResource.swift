@@ -22,10 +22,14 @@ struct StreamResource {
 
   @Network private func write(_ request: Request) async throws -> Response {
     request.disableIdleTimeout()
+    // The stream keeps each piece, so the next needs new storage, which is best made at its size.
+    let usualSize = Locked(0)
     let stream = try await gateway.streams.send(
       named: request.parameter("name"), in: request.parameter("id"), to: request.query.recipients()
     ) {
       var piece: [UInt8] = []
+      piece.reserveCapacity(usualSize.withLock { $0 })
+      defer { usualSize.withLock { $0 = piece.count } }
       return try await request.body.read(into: &piece) ? piece : nil
     }
     return try .json(stream)

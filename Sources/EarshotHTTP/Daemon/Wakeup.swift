@@ -5,10 +5,11 @@ final class Wakeup: Sendable {
   private let waiter = Locked<CheckedContinuation<Void, Never>?>(nil)
 
   /// Whoever makes `isReady` true calls `wake()` afterwards. Throws if the task is cancelled first.
-  func wait(until isReady: () -> Bool) async throws {
+  func wait(isolation: isolated (any Actor)? = #isolation, until isReady: () -> Bool) async throws {
     while !isReady() {
       try Task.checkCancellation()
       await withTaskCancellationHandler {
+        _ = isolation  // Keeps the closure on the caller's executor.
         await withCheckedContinuation { continuation in
           waiter.withLock { waiter in
             precondition(waiter == nil, "two tasks use one body")

@@ -14,8 +14,9 @@ package final class RequestBody: Sendable {
     var isWanted = false
   }
 
-  /// How far the client may run ahead of the reader.
-  private static let window = 512 << 10
+  /// How far the client may run ahead of the reader. With the one read that may go over it, a piece
+  /// still fits a stream's frame, and the processor's cache.
+  private static let window = 192 << 10
 
   /// What the client announced: nil for a chunked body.
   package let length: Int64?

@@ -75,13 +75,15 @@ package final class TLSConnection: @unchecked Sendable {
     }
   }
 
-  /// The array grows as bytes arrive, so a length that a peer only claims costs no memory.
+  /// The array grows as bytes arrive, so a length that a peer only claims costs little memory.
   package func read(exactly count: Int, progress: () -> Void = {}) async throws -> [UInt8] {
     var bytes: [UInt8] = []
+    // Enough that a piece of a stream is not moved as it grows.
+    bytes.reserveCapacity(min(count, 256 * 1024))
     var filled = 0
     while filled < count {
       if filled == bytes.count {
-        bytes += [UInt8](repeating: 0, count: min(count - filled, max(filled, 16 * 1024)))
+        bytes += repeatElement(0, count: min(count - filled, 16 * 1024))
       }
       filled += try await session.drive {
         bytes.withUnsafeMutableBytes {

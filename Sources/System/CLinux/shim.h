@@ -1,6 +1,7 @@
 // The Linux interfaces that Swift's Glibc module leaves out.
 #pragma once
 
+#include <malloc.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>

@@ -1,0 +1,12 @@
+internal import CLinux
+
+package enum Allocator {
+  /// For a process that passes large pieces on, each in storage of its own.
+  ///
+  /// By default glibc hands such storage back to the kernel as soon as it is freed, and so every
+  /// page of the next piece is faulted in and cleared again.
+  package static func keepFreedBuffers() {
+    mallopt(M_MMAP_THRESHOLD, 2 << 20)
+    mallopt(M_TRIM_THRESHOLD, 8 << 20)
+  }
+}
