@@ -3,7 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 
-@Suite(.endToEnd, .timeLimit(.minutes(3))) struct ContentTests {
+@Suite(.endToEnd) struct ContentTests {
   private struct Mishap: Error {}
 
   private let content = {

@@ -2,7 +2,7 @@ import EarshotClient
 import TestSupport
 import Testing
 
-@Suite(.endToEnd, .timeLimit(.minutes(3))) struct EventTests {
+@Suite(.endToEnd) struct EventTests {
   @Test func theFeedResumesWhereItWasAndSaysWhenItCannot() async throws {
     try await Couple.run { couple in
       let session = try await couple.pair()

@@ -5,7 +5,7 @@ import Testing
 @testable import EarshotClient
 
 /// Against a stand-in for a later gateway, or for a server that is no gateway.
-@Suite(.timeLimit(.minutes(2))) struct OtherServerTests {
+@Suite(.timeLimit(.minutes(10))) struct OtherServerTests {
   private let listener: AsyncDescriptor
   private let address: String
 

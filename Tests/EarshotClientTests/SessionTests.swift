@@ -3,7 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 
-@Suite(.endToEnd, .timeLimit(.minutes(3))) struct SessionTests {
+@Suite(.endToEnd) struct SessionTests {
   private enum Move: Codable, Equatable {
     case place(x: Int, y: Int, at: Date)
     case resign

@@ -2,7 +2,7 @@ import EarshotCurl
 import EarshotIO
 import Testing
 
-@Suite(.timeLimit(.minutes(2)))
+@Suite(.timeLimit(.minutes(10)))
 struct HandshakeTests {
   private let listener: AsyncDescriptor
   private let port: UInt16

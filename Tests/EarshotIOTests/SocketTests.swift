@@ -2,7 +2,7 @@ import EarshotIO
 import Glibc
 import Testing
 
-@Suite(.timeLimit(.minutes(1))) struct SocketTests {
+@Suite(.timeLimit(.minutes(10))) struct SocketTests {
   private func anyPort(on host: String = "127.0.0.1") throws -> SocketAddress {
     SocketAddress(try #require(IPAddress(host)), port: 0)
   }

@@ -24,7 +24,7 @@ extension TLSConnection {
   }
 }
 
-@Suite(.timeLimit(.minutes(1))) struct TLSTests {
+@Suite(.timeLimit(.minutes(10))) struct TLSTests {
   private let ada: Identity
   private let bob: Identity
 

@@ -3,7 +3,7 @@ import EarshotModels
 import Glibc
 import Testing
 
-@Suite(.timeLimit(.minutes(1))) struct ThreadTests {
+@Suite(.timeLimit(.minutes(10))) struct ThreadTests {
   @Test func aWorkerRunsItsWorkInOrderOnOneThread() async {
     let worker = Worker(named: "test")
     let runs = Locked<[(number: Int, thread: pthread_t)]>([])

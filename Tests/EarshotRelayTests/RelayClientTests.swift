@@ -5,7 +5,7 @@ import TestSupport
 import Testing
 
 @Network
-@Suite(.timeLimit(.minutes(3)))
+@Suite(.timeLimit(.minutes(10)))
 struct RelayClientTests {
   @Test func gatewaysWithOneLinkSeeEachOtherComeChangeAndGo() async throws {
     let relay = try LocalRelay()

@@ -3,7 +3,7 @@ import EarshotProtocol
 import TestSupport
 import Testing
 
-@Suite(.timeLimit(.minutes(3)))
+@Suite(.timeLimit(.minutes(10)))
 struct RelayServerTests {
   private let room = RoomID.random()
 

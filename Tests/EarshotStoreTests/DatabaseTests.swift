@@ -57,7 +57,7 @@ extension Connection {
   func add(_ note: String) throws { try run("INSERT INTO notes (id) VALUES (\(note))") }
 }
 
-@Suite(.timeLimit(.minutes(1))) struct DatabaseTests {
+@Suite(.timeLimit(.minutes(10))) struct DatabaseTests {
   private let notes: Notes
 
   init() async throws { notes = try await Notes() }

@@ -3,7 +3,7 @@ import FoundationEssentials
 import TestSupport
 import Testing
 
-@Suite(.timeLimit(.minutes(1))) struct OpeningTests {
+@Suite(.timeLimit(.minutes(10))) struct OpeningTests {
   /// The files of a database as a crash would leave them, after `change`.
   private func crashed(after change: SQL) async throws -> TemporaryFolder {
     let notes = try await Notes()

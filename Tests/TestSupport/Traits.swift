@@ -37,7 +37,8 @@ package struct EndToEndTrait: TestTrait, SuiteTrait, TestScoping {
 }
 
 extension Trait where Self == EndToEndTrait {
-  /// For every suite or test that uses `TestGateway` or `TestHost`.
+  /// For every suite or test that uses `TestGateway` or `TestHost`. Give it no `.timeLimit`, which
+  /// would count the wait for its turn.
   package static var endToEnd: Self { Self() }
 }
 

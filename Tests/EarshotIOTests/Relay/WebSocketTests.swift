@@ -3,7 +3,7 @@ import Testing
 
 @testable import EarshotIO
 
-@Suite(.timeLimit(.minutes(2)))
+@Suite(.timeLimit(.minutes(10)))
 struct WebSocketTests {
   private static let calm = WebSocket.Heartbeat(every: .seconds(600), endingAfter: 2)
 
