@@ -432,6 +432,8 @@ export const codes = {
   unreachable: "无法连接对方。请确认它正在运行、位于同一网络，且未被防火墙拦截。",
   unreadable: "无法读取",
   upload_broken: "上传在结束前中断。请重新发送。",
+  no_transfer_link:
+    "两台电脑已连接，但一分钟内无法建立传输文件的连接。请检查防火墙或中继的限制后重新发送。",
   writer_left: "写入方在结束前离开了。",
   wrong_key: "这个地址上是另一台电脑，密钥不符，连接已被拒绝。",
   wrong_service: "两个网关的服务类型不同。请使用相同的 --service。",
