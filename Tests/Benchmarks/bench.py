@@ -57,6 +57,10 @@ def machine():
     )
 
 
+def table_line(row):
+    return f"| {row.work} | {row.earshot} | {row.beside} | {row.target} | {VERDICTS[row.is_met]} |"
+
+
 def measure(run, names):
     """A benchmark that breaks does not stop the others."""
     rows, broken = [], []
@@ -64,7 +68,7 @@ def measure(run, names):
         notice(name)
         try:
             for row in BENCHMARKS[name](run):
-                notice(f"  = {row.work}: {row.earshot}")
+                notice(f"  {table_line(row)}")
                 rows.append(row)
         except Exception:
             traceback.print_exc()
@@ -85,12 +89,9 @@ def main():
         sizes = TINY if arguments.quick else Sizes()
         run = Run(Path(folder), sizes, arguments.runs, is_alone=arguments.alone)
         rows, broken = measure(run, arguments.only or BENCHMARKS)
-    print("| Work | Earshot | Beside it | Target | |\n|---|---|---|---|---|")
-    for row in rows:
-        print(
-            f"| {row.work} | {row.earshot} | {row.beside} | {row.target} | {VERDICTS[row.is_met]} |"
-        )
-    print(f"\nMedians of {arguments.runs} runs; ¹ ran once. {description}.")
+        print("| Work | Earshot | Beside it | Target | |\n|---|---|---|---|---|")
+        print(*map(table_line, rows), sep="\n")
+        print(f"\nMedians of {arguments.runs} runs; ¹ ran once. {description}.", flush=True)
     if broken:
         sys.exit(f"These benchmarks broke: {', '.join(broken)}")
 
