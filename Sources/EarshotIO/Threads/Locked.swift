@@ -3,9 +3,10 @@ import Glibc
 /// A value behind a pthread mutex, which ThreadSanitizer understands where it misreads `Mutex`.
 ///
 /// It is safe to share because the value is reached only while the mutex is held.
+@usableFromInline
 package final class Locked<Value>: @unchecked Sendable {
-  private let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
-  private var value: Value
+  @usableFromInline let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
+  @usableFromInline var value: Value
 
   package init(_ value: Value) {
     self.value = value
@@ -17,7 +18,8 @@ package final class Locked<Value>: @unchecked Sendable {
     mutex.deallocate()
   }
 
-  @discardableResult
+  /// Inlinable, or other modules would run it unspecialised, dozens of times for each request.
+  @inlinable @discardableResult
   package func withLock<Result, Failure: Error>(
     _ body: (inout Value) throws(Failure) -> Result
   ) throws(Failure) -> Result {
