@@ -169,7 +169,7 @@ final class Exchange: @unchecked Sendable {
 
   @Network private func runHandler() async {
     let response = await Response(catching: { try await handler(Request(self)) })
-    if response.status >= 400, !body.isComplete, case .bytes = response.body {
+    if response.status >= 400, body.isArriving, case .bytes = response.body {
       // The library cannot answer in the middle of a body, which may be endless.
       connection.socket.sendLast(response.asLastBytes(withBody: head.method != .head))
       connection.endWork()

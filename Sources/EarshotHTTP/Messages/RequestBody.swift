@@ -72,6 +72,7 @@ package final class RequestBody: Sendable {
 
   var isWanted: Bool { state.withLock { $0.isWanted } }
   var hasRoom: Bool { state.withLock { $0.arrived.count < Self.window } }
+  var isArriving: Bool { state.withLock { $0.ending == nil } }
   var isComplete: Bool { state.withLock { $0.ending == .complete } }
 
   func append(_ bytes: UnsafeRawBufferPointer) {
