@@ -83,7 +83,7 @@ package final class TLSConnection: @unchecked Sendable {
     var filled = 0
     while filled < count {
       if filled == bytes.count {
-        bytes += repeatElement(0, count: min(count - filled, 16 * 1024))
+        bytes += [UInt8](repeating: 0, count: min(count - filled, 16 * 1024))
       }
       filled += try await session.drive {
         bytes.withUnsafeMutableBytes {

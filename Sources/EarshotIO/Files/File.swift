@@ -111,6 +111,10 @@ package final class File: DiskItem {
     // It is only a hint: whatever goes wrong, that sync reports.
     _ = earshot_sync_file_range(descriptor, 0, 0, EARSHOT_SYNC_FILE_RANGE_WRITE)
   }
+
+  /// Frees the cached pages that are on the disk already. A large file then passes through the same
+  /// few pages, which is quicker than taking fresh ones, and pushes nothing else out of the cache.
+  package func releaseCache() { posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED) }
 }
 
 /// Memory that file contents pass through without being copied or cleared.

@@ -182,9 +182,11 @@ actor ContentReceiver {
     let (checkpoint, unsynced) = try files.makeCheckpoint(at: tally.position)
     staging.checkpoint = checkpoint
     staging.checkpoint.digest = fileDigest
+    let growing = files.unfinished?.file
     // Detached, since this actor's thread may not be free again until the next checkpoint is due.
     return Task.detached { [syncer, database, staging] in
       try await syncer.run(unsynced.sync)
+      syncer.post { growing?.releaseCache() }
       try await database.write(staging.save)
       return checkpoint.position
     }
