@@ -8,7 +8,10 @@ import Testing
     try await bob.patch("/self", ["accept": "all"])
     try alice.host.folder.write("a.txt", "a")
     let terminal = try await TestTerminal(beside: alice)
-    for (answer, status) in [(["n", "Enter"], 1), (["C-c"], 130), (["y", "Enter"], 0)] {
+    // A line typed ahead could be read by the command as its answer, so the shell reports unasked.
+    try await terminal.enter("PROMPT_COMMAND='echo status $? of round $((round++)).'")
+    let rounds = [(["n", "Enter"], 1), (["C-c"], 130), (["y", "Enter"], 0)]
+    for (round, (answer, status)) in zip(1..., rounds) {
       let earlier = try await bob.list("/invitations").count
       try await terminal.enter("earshot send bob a.txt")
       let code = try await eventually("bob accepts") {
@@ -17,8 +20,7 @@ import Testing
       try await terminal.see("show \(code.prefix(3)) \(code.suffix(3))? [y/N]")
       #expect(try await alice.list("/transfers").isEmpty)
       for key in answer { try await terminal.press(key) }
-      try await terminal.enter("echo status $?.")
-      try await terminal.see("status \(status).")
+      try await terminal.see("status \(status) of round \(round).")
       #expect(try await alice.list("/sessions").count == (status == 0 ? 1 : 0))
       try await eventually("bob agrees") {
         try await bob.list("/sessions").count { $0.state == "open" } == (status == 0 ? 1 : 0)
