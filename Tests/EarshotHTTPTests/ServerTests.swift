@@ -174,9 +174,12 @@ import Testing
     }
   }
 
-  @Test func anUpgradeHandsOverTheSocketAndTheEarlyBytes() async throws {
+  /// A handler that takes its time has the connection suspended first.
+  @Test(arguments: [0, 100])
+  func anUpgradeHandsOverTheSocketAndTheEarlyBytes(afterMilliseconds delay: Int) async throws {
     let server = try HTTPServer(addresses: [loopback()]) { _ in
-      .upgrade(to: "echo") { socket, early in
+      await pause(for: .milliseconds(delay))
+      return .upgrade(to: "echo") { socket, early in
         await #expect(throws: Never.self) {
           try await socket.write(early)
           while case let more = try await socket.read(upTo: 100), !more.isEmpty {

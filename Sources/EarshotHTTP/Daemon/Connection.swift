@@ -28,6 +28,8 @@ final class Connection: @unchecked Sendable {
   private let state: Locked<State>
   /// Used in the library's callbacks only.
   private var timeout: UInt32
+  /// Set in the callback that hands the socket over.
+  var isUpgraded = false
 
   init(
     _ handle: OpaquePointer, serial: UInt64, options: HTTPServer.Options,
@@ -77,7 +79,8 @@ final class Connection: @unchecked Sendable {
     guard let ended else { return }
     ended.abandon()
     endWork()
-    setTimesOut(true)
+    // The library ends an upgraded exchange under the lock that setting a time-out takes.
+    if !isUpgraded { setTimesOut(true) }
   }
 
   /// Call it in a callback only.

@@ -46,7 +46,7 @@ extension Duration {
   var wholeSeconds: UInt32 { max(1, UInt32(clamping: components.seconds)) }
 }
 
-private func object<Object: AnyObject>(at context: UnsafeMutableRawPointer?) -> Object? {
+func object<Object: AnyObject>(at context: UnsafeMutableRawPointer?) -> Object? {
   context.map { Unmanaged<Object>.fromOpaque($0).takeUnretainedValue() }
 }
 

@@ -85,8 +85,10 @@ extension Response {
   private static func makeUpgrade(_ takeOver: Upgrade) -> OpaquePointer? {
     // The exchange keeps the response, and so `takeOver`, until the library is done with it.
     MHD_create_response_for_upgrade(
-      { context, _, _, early, earlyCount, socket, handle in
+      { context, library, _, early, earlyCount, socket, handle in
         defer { earshot_mhd_close_upgraded(handle) }
+        let connection: Connection? = object(at: earshot_mhd_socket_context(library))
+        connection?.isUpgraded = true
         guard let context else { return }
         let upgrade = Unmanaged<Upgrade>.fromOpaque(context).takeUnretainedValue()
         do {
