@@ -5,7 +5,7 @@ import { visible, visibleProse } from "../interface/text.js";
 import { invitationHeadline } from "../invitations/prompts.js";
 import { t } from "../language/translate.js";
 import { onEvent } from "../state/events.js";
-import { nameOf } from "../state/queries.js";
+import { learnName, nameOf } from "../state/queries.js";
 import { go } from "../state/route.js";
 import { save, saved } from "../state/saved.js";
 import { changed } from "../state/store.js";
@@ -33,7 +33,10 @@ export function followNotifications() {
   onEvent(({ subject, change, data }) => {
     if (notificationState() !== "on" || saved("focused", false)) return;
     if (subject === "invitation" && change === "received" && data.state === "pending") {
-      notify(data.id, invitationHeadline(data), visibleProse(data.context ?? ""), null);
+      // An invitation can come before its sender is found, and a notification is not drawn again.
+      learnName(data.peer).then(() =>
+        notify(data.id, invitationHeadline(data), visibleProse(data.context ?? ""), null),
+      );
     } else if (subject === "message" && change === "received") {
       notify(data.session, nameOf(data.from), previewOf(data), data.session);
     } else if (

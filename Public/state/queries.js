@@ -20,9 +20,17 @@ export function nameOf(id) {
   if (id === me().id) return visible(me().name);
   if (!state.names.has(id)) {
     state.names.set(id, shortId(id));
-    lookUpName(id).catch(ignoreAbsence);
+    learnName(id);
   }
   return visible(state.names.get(id) ?? "");
+}
+
+/**
+ * Resolves once `nameOf` has the peer's name, or it is clear that there is none to be had.
+ * @param {string} id
+ */
+export function learnName(id) {
+  return lookUpName(id).catch(ignoreAbsence);
 }
 
 /** @param {string} id */

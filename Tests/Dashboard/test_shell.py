@@ -77,8 +77,10 @@ def test_notifications_come_while_the_person_looks_elsewhere(network, visit, ali
     page.evaluate("dispatchEvent(new Event('blur'))")
     bob.say(pair, "Look!")
     bob.send(pair, "map.txt", b"x")
+    eventually(lambda: page.evaluate("shown.length") >= 2, "the file is announced")
     network.gateway("carol").invite(alice, context="Hello")
     expect(page.get_by_role("alertdialog")).to_be_visible()
+    eventually(lambda: page.evaluate("shown.length") >= 3, "the invitation is announced")
     assert page.evaluate("shown") == [
         ["bob", "Look!"],
         ["Received from bob", "map.txt"],
