@@ -14,7 +14,8 @@ package struct APIOptions: Sendable {
   package var publicFolder: String?
 
   package init(
-    addresses: [SocketAddress], token: String, tokenFile: String, requireToken: Bool = false,
+    addresses: [SocketAddress], token: String = "", tokenFile: String = "",
+    requireToken: Bool = false,
     allowedHosts: [String] = [], sendFrom: [String] = [], publicFolder: String? = nil
   ) {
     self.addresses = addresses

@@ -15,7 +15,9 @@ package final class APIServer: Sendable {
     let dashboard = DashboardFiles(in: options.publicFolder)
     router = Router(
       resources.map { $0.prefixed(by: apiPrefix) } + monitoring.endpoints + [dashboard.openAPI])
-    let steps: [any Middleware] = [monitoring, BrowserRules(), access, Preconditions(), dashboard]
+    let steps: [any Middleware] = [
+      monitoring, BrowserRules(), Overload(), access, Preconditions(), dashboard,
+    ]
     server = try HTTPServer(
       addresses: options.addresses, options: HTTPServer.Options(halfCloseGrace: .seconds(5)),
       handler: steps.leading(to: router.respond))

@@ -15,10 +15,10 @@ struct Download {
   let name: String
   let content: ReceivedContent
 
-  func response(to asked: Headers) throws -> Response {
+  func response(to request: Request) throws -> Response {
     switch content {
     case .file(let file, let status):
-      return try response(file, status, to: asked)
+      return try response(file, status, to: request)
     case .folder(let archive):
       return Response(
         headers: Self.headers(name: name + ".tar", type: "application/x-tar"),
@@ -28,7 +28,8 @@ struct Download {
     }
   }
 
-  private func response(_ file: File, _ status: FileStatus, to asked: Headers) throws -> Response {
+  private func response(_ file: File, _ status: FileStatus, to request: Request) throws -> Response
+  {
     let ending = name.lastIndex(of: ".").map { name[$0...].dropFirst().lowercased() }
     let type = ending.flatMap { Self.pictureTypes[$0] } ?? "application/octet-stream"
     let version = "\"\(status.size)-\(status.changed.seconds).\(status.changed.nanoseconds)\""
@@ -37,8 +38,9 @@ struct Download {
     response.headers["ETag"] = version
 
     var range = 0..<status.size
-    let isSameVersion = asked["If-Range"] ?? version == version
-    switch ByteRange(isSameVersion ? asked["Range"] : nil, ofSize: status.size) {
+    // Only GET has ranges (RFC 9110, section 14.2): HEAD tells the size of the whole.
+    let takesRange = request.method == .get && request.headers["If-Range"] ?? version == version
+    switch ByteRange(takesRange ? request.headers["Range"] : nil, ofSize: status.size) {
     case .whole:
       break
     case .part(let part):
@@ -61,20 +63,14 @@ struct Download {
 
   /// The exact name (RFC 8187), and a plain one for clients that read only that.
   private static func headers(name: String, type: String) -> Headers {
-    func isPlain(_ byte: UInt8) -> Bool {
-      byte < 0x80 && (isalnum(Int32(byte)) != 0 || "-._".utf8.contains(byte))
-    }
     let plain = name.unicodeScalars.map { scalar in
       (" "..."~").contains(scalar) && !"\"\\%".unicodeScalars.contains(scalar)
         ? String(scalar) : "_"
     }
-    let exact = name.utf8.map {
-      isPlain($0) ? String(Unicode.Scalar($0)) : "%" + [$0].hex.uppercased()
-    }
     return [
       "Content-Type": type,
       "Content-Disposition":
-        "attachment; filename=\"\(plain.joined())\"; filename*=UTF-8''\(exact.joined())",
+        "attachment; filename=\"\(plain.joined())\"; filename*=UTF-8''\(name.utf8.percentEncoded)",
     ]
   }
 }

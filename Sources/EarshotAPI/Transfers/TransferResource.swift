@@ -76,7 +76,7 @@ struct TransferResource {
 
   @Network private func download(_ request: Request) async throws -> Response {
     let (transfer, content) = try await transfers.content(of: request.parameter("id"))
-    return try Download(name: transfer.name, content: content).response(to: request.headers)
+    return try Download(name: transfer.name, content: content).response(to: request)
   }
 
   @Network private func ticket(_ request: Request) async throws -> Response {

@@ -91,4 +91,20 @@ import Testing
     #expect(try await alice.list("/sessions?state=open").map(\.id) == [open])
     #expect(try await alice.list("/sessions?state=ended").map(\.id) == [ended])
   }
+
+  @Test func aListIgnoresAParameterThatItDoesNotKnow() async throws {
+    let alice = try await TestGateway.start("alice", on: TestHost.start(.unplugged))
+    let group = try await alice.post("/sessions", ["name": "Team"])
+    #expect(try await alice.list("/sessions?stat=ended") == [group])
+  }
+
+  @Test func headTellsTheWholeSizeWhateverRangeItNames() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let transfer = try await alice.upload("0123456789", as: "digits", in: session)
+    try await bob.settle(transfer)
+    for range in ["bytes=2-4", "bytes=10-"] {
+      let head = try await bob.request("HEAD", transfer + "/content", headers: ["Range": range])
+      #expect(head.status == 200 && head.headers["content-length"] == "10")
+    }
+  }
 }

@@ -55,6 +55,22 @@ import Testing
     #expect(try await newcomer(to: alice).request("GET", "/api/v1/self").status == 200)
   }
 
+  @Test(arguments: ["/api/v1/self", "/"])
+  func withNoDescriptorLeftNeitherTheCallerNorTheInstallationIsBlamed(path: String) async throws {
+    let alice = try await TestGateway.start("alice", on: TestHost.start(.unplugged))
+    let socket = try await alice.client.connect()
+    func get(_ path: String) async throws -> TestResponse {
+      try await socket.send("GET \(path) HTTP/1.1\r\nHost: localhost\r\n\r\n")
+      return try await TestExchange(socket: socket).response()
+    }
+    try #require(await get("/healthz").status == 200)
+    try await limitOpenFiles(of: alice, to: 3)
+    let refusal = try await get(path)
+    #expect(try refusal.status == 503 && refusal.json.code == "overloaded")
+    try await limitOpenFiles(of: alice, to: 1024)
+    #expect(try await get(path).status == 200)
+  }
+
   @Test func aFeedReaderThatNeverReadsHoldsUpNobody() async throws {
     let (alice, bob, session) = try await pairedGateways()
     let stalled = try await alice.open("GET", "/events")
