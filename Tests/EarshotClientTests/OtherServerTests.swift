@@ -49,6 +49,19 @@ import Testing
     #expect(try await second.contains("Last-Event-ID: 4\r\n"))
   }
 
+  @Test func aFeedWaitsOutAGatewayThatIsOverloaded() async throws {
+    let ready = "id: 1\nevent: ready\ndata: {}\n\n"
+    async let served = [
+      answer("200 OK", ready),
+      answer("503 Busy", #"{"status":503,"code":"overloaded","title":"","detail":""}"#),
+      answer("200 OK", ready),
+    ]
+    var updates = try await GatewayClient(url: address).events().makeAsyncIterator()
+    #expect(try await updates.next(isolation: nil) == .interrupted)
+    #expect(try await updates.next(isolation: nil) == .resumed)
+    #expect(try await served.last?.contains("Last-Event-ID: 1\r\n") == true)
+  }
+
   @Test(arguments: [
     ("200 OK", "answer_not_understood"), ("404 Not Found", "answer_not_understood"),
     ("302 Found\r\nLocation: /elsewhere", "answer_not_understood"),

@@ -6,7 +6,7 @@ extension GatewayClient {
     case event(Event)
     /// Events were missed and cannot be had, as after a restart of the gateway. Read the lists again.
     case reset
-    /// The gateway cannot be reached. The feed keeps trying.
+    /// The gateway cannot be reached, or is overloaded. The feed keeps trying.
     case interrupted
     /// The gateway is back. What happened meanwhile follows, or else `reset`.
     case resumed

@@ -37,7 +37,7 @@ struct FeedReader: Sendable {
         if let update = Self.update(for: try await nextEntry()) { return update }
       } catch {
         disconnect()
-        guard (error as? Failure)?.isGatewayAway == true else { throw error }
+        guard error.mayPass else { throw error }
         guard isInterrupted else {
           isInterrupted = true
           return .interrupted

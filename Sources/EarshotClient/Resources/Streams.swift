@@ -9,6 +9,7 @@ extension GatewayClient {
     /// Streams `content` to a member, and returns once its reader has had all of it.
     ///
     /// `recipient` may be left out if there is only one. If `content` throws, so does the reader.
+    /// A break is noticed with the next piece, so idle content may give an empty one now and then.
     @discardableResult
     public func write(
       _ content: some AsyncSequence<Data, some Error>, named name: String, in session: SessionID,

@@ -1,6 +1,5 @@
 import EarshotCurl
 import EarshotIO
-import EarshotProtocol
 import FoundationEssentials
 
 /// Where a gateway's API listens, and the token that it takes.
@@ -36,11 +35,10 @@ struct Address: Sendable, CustomStringConvertible {
     self.token = try (linked ?? token).map(Self.checked)
   }
 
-  private static func checked(_ token: String) throws(Failure) -> String {
-    let words = token.drop { $0 == "\u{FEFF}" }.split(whereSeparator: \.isWhitespace)
-    guard words.count == 1, RelayProtocol.isValid(token: String(words[0])) else {
+  private static func checked(_ text: String) throws(Failure) -> String {
+    guard let token = text.asToken else {
       throw Failure("invalid_token", "A token takes 1 to 512 ASCII characters, with no spaces.")
     }
-    return String(words[0])
+    return token
   }
 }

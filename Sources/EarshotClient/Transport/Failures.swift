@@ -3,9 +3,6 @@ import EarshotIO
 
 /// What can go wrong between a client and its gateway.
 extension Failure {
-  /// Whether the gateway was not there, and so may be there for a later call.
-  package var isGatewayAway: Bool { ["no_gateway", "connection_lost", "no_answer"].contains(code) }
-
   static func noGateway(_ cause: String) -> Failure {
     Failure("no_gateway", "\(cause) Start one with 'earshot serve', or name another.")
   }
@@ -41,4 +38,14 @@ extension Failure {
     case .other: connectionLost("\(error)")
     }
   }
+}
+
+extension Error {
+  /// Whether the gateway was not there.
+  package var isGatewayAway: Bool {
+    ["no_gateway", "connection_lost", "no_answer"].contains((self as? Failure)?.code)
+  }
+
+  /// Whether the gateway is away, stopping or overloaded, so that the same call may work later.
+  package var mayPass: Bool { isGatewayAway || (self as? Problem)?.status == 503 }
 }

@@ -19,7 +19,7 @@ struct DiskUpload: Sendable {
 
   /// What of a folder has been left out so far.
   var skipped: [Transfer.Skipped] {
-    content.withLock { if case .folder(let form) = $0 { form.skipped } else { [] } }
+    content.withLock { if case .folder(let form) = $0 { form.skipped.items } else { [] } }
   }
 
   /// The data folder holds a gateway's key and history, so it is never part of an upload.

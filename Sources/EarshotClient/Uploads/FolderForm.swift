@@ -4,9 +4,7 @@ import Glibc
 
 /// A folder as `multipart/form-data`, made as it is read. Symlinks are never followed.
 final class FolderForm {
-  private static let skippedLimit = 1000
-
-  private(set) var skipped: [Transfer.Skipped] = []
+  private(set) var skipped = SkippedList()
   private let top: FileName
   private let boundary: String
   private let avoided: FileStatus.Identity?
@@ -48,22 +46,20 @@ final class FolderForm {
 
   private func begin(_ item: TreeWalk.Item) throws(SystemError) -> [UInt8] {
     guard let status = try item.parent.status(of: item.name) else { return [] }
+    func skip(_ reason: SkippedList.Reason) { skipped.add(item.path, because: reason) }
     switch status.kind {
-    case .symlink: skip(item, "symlink")
-    case .special: skip(item, "special")
-    case _ where status.identity == avoided || !item.parent.mayRead(item.name):
-      skip(item, "unreadable")
+    // In a form, the top folder's name is part of each path.
+    case _ where item.path.names.count >= RelativePath.deepest: skip(.tooDeep)
+    case _ where status.identity == avoided: skip(.dataFolder)
+    case .symlink: skip(.symlink)
+    case .special: skip(.special)
+    case _ where !item.parent.mayRead(item.name): skip(.unreadable)
     case .folder: try walk.enter(item)
     case .file:
       reading = try FileReading(item.parent.file(item.name))
       return head(of: item.path, isFolder: false)
     }
     return []
-  }
-
-  private func skip(_ item: TreeWalk.Item, _ reason: String) {
-    guard skipped.count < Self.skippedLimit else { return }
-    skipped.append(Transfer.Skipped(path: item.path.text, reason: reason))
   }
 
   /// The extended form of the name (RFC 8187) carries any bytes exactly.
