@@ -2,17 +2,6 @@ import EarshotIO
 import EarshotModels
 import Glibc
 
-/// The two ends of a chat at which a person or a script sits.
-@MainActor
-protocol ChatView: AnyObject, Sendable {
-  func show(_ lines: [Line]) throws
-  /// Nil when there is no more to say.
-  func nextEntry() async throws -> String?
-  /// Deals with an entry that could not be sent.
-  func giveBack(because error: any Error) throws
-  func close()
-}
-
 /// A terminal on which lines scroll past above the one that is being typed.
 @MainActor
 final class ChatScreen: ChatView {
@@ -80,34 +69,5 @@ final class ChatScreen: ChatView {
     let (before, after) = draft.window(width: console.columns - 4)
     let start = "\r> \(before)"
     try console.write("\(start)\(after)\u{1B}[K\(after.isEmpty ? "" : start)")
-  }
-}
-
-/// Plain lines in and out, for a pipe or a terminal that cannot draw.
-@MainActor
-final class PlainChat: ChatView {
-  private var unread: ArraySlice<UInt8> = []
-
-  func show(_ lines: [Line]) throws { try Console.output.show(lines) }
-  func giveBack(because error: any Error) throws { throw error }
-  func close() {}
-
-  func nextEntry() async throws -> String? {
-    var line: [UInt8] = []
-    while line.count <= Limits.reliableMessageBytes {
-      let start = unread.prefix { $0 != UInt8(ascii: "\n") }
-      line += start
-      unread = unread[start.endIndex...]
-      if unread.popFirst() != nil { return Self.text(of: line) }
-      guard let bytes = try await Input.standard.read() else {
-        return line.isEmpty ? nil : Self.text(of: line)
-      }
-      unread = bytes[...]
-    }
-    throw Failure("message_too_large", "A line is over 1 MiB. 'earshot send' sends a file.")
-  }
-
-  private static func text(of line: [UInt8]) -> String {
-    String(decoding: line.last == UInt8(ascii: "\r") ? line.dropLast() : line, as: UTF8.self)
   }
 }

@@ -47,8 +47,8 @@ final class Transcript {
     for try await update in feed {
       switch update {
       case .event(let event): try await show(event)
-      case .interrupted: try note("The gateway is away. Waiting for it to come back.")
-      case .resumed: try note("The gateway is back.")
+      case .interrupted: try note(GatewayNews.away)
+      case .resumed: try note(GatewayNews.back)
       case .reset:
         try await catchUp()
         try show(await call.gateway.sessions.get(session.id))

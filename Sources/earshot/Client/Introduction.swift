@@ -45,7 +45,7 @@ struct Introduction: Sendable {
         try outcome.expectAccepted()
         return outcome
       } catch {
-        if (error as? Failure)?.isGatewayAway != true {
+        if !error.isGatewayAway {
           try await uncancelled { [isConfirmed] in try await takeBack(sent.id, isConfirmed) }
         }
         throw error

@@ -1,5 +1,4 @@
 import EarshotClient
-import EarshotJSON
 
 /// One run of a command that drives a gateway.
 struct Invocation: Sendable {
@@ -38,6 +37,10 @@ struct Invocation: Sendable {
 
   /// The value of an operand that is required.
   subscript(operand: Operand) -> String { arguments[operand].first ?? "" }
+
+  func refuseJSON() throws(UsageError) {
+    if wantsJSON { throw UsageError("The output is the content itself, so --json has no meaning.") }
+  }
 
   /// Prints a result: as JSON, or as lines for people.
   func show(_ result: some Encodable, as lines: [Line]) throws {
@@ -82,24 +85,5 @@ extension Option {
     Option(
       name: name, value: value, summary: summary, standard: standard, isRepeatable: isRepeatable,
       readsEnvironment: false)
-  }
-}
-
-extension Arguments {
-  func text(of option: Option) -> String? { given(option).last?.text }
-}
-
-extension Console {
-  /// On one line. JSON lets some characters that steer a terminal pass, so those are escaped too.
-  func write(json value: some Encodable) throws {
-    var text = ""
-    for scalar in String(decoding: try JSON.encode(value), as: UTF8.self).unicodeScalars {
-      if scalar.value < 0x7F || String(scalar).madeVisible.utf8.count == scalar.utf8.count {
-        text.unicodeScalars.append(scalar)
-      } else {
-        text += scalar.utf16.map { "\\u" + [UInt8($0 >> 8), UInt8($0 & 0xFF)].hex }.joined()
-      }
-    }
-    try write(text + "\n")
   }
 }

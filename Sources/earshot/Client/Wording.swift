@@ -1,4 +1,11 @@
 import EarshotClient
+import FoundationEssentials
+
+/// What a command that outlasts its gateway says meanwhile.
+enum GatewayNews {
+  static let away = "The gateway is away. Waiting for it to come back."
+  static let back = "The gateway is back."
+}
 
 extension TextIdentifier {
   /// Enough of an ID to tell things apart, and to name one on the command line.
@@ -38,37 +45,49 @@ extension Line {
   }
 }
 
-/// What peers are called. It asks the gateway about each one once.
-struct Names: Sendable {
-  private static let capacity = 10_000
+extension Direction {
+  var preposition: String { self == .incoming ? "from" : "to" }
+}
 
-  private let gateway: GatewayClient
-  private var known: [PeerID: DisplayName] = [:]
-
-  init(_ gateway: GatewayClient, of ids: some Sequence<PeerID> = []) async throws {
-    self.gateway = gateway
-    let own = try await gateway.settings()
-    known[own.id] = own.name
-    try await learn(ids)
-  }
-
-  /// The name, with the start of the ID if another peer here has the same one.
-  subscript(id: PeerID) -> String {
-    guard let name = known[id]?.text else { return id.short }
-    let isShared = known.contains {
-      $0.key != id && $0.value.text.lowercased() == name.lowercased()
+extension Message {
+  /// Further lines are marked, so that no text can pass for another member's message.
+  func lines(naming names: Names) -> [Line] {
+    let time = (receivedAt ?? sentAt).asClockTime
+    let lead: Line = "\(time, .dim) \(names[from], receivedAt == nil ? .green : .cyan):"
+    guard let lines = text?.displayLines else {
+      return ["\(lead) \("[\(Int64(data?.count ?? 0).asSize) of data]", .dim)"]
     }
-    return isShared ? "\(name) (\(id.short))" : name
+    let margin = Line("").padded(to: time.count)
+    return ["\(lead) \(lines.first ?? "")"]
+      + lines.dropFirst().map { "\(margin) \("|", .dim) \($0)" }
   }
 
-  mutating func note(_ name: DisplayName, of id: PeerID) {
-    if known.count >= Self.capacity { known = [:] }
-    known[id] = name
-  }
-
-  mutating func learn(_ ids: some Sequence<PeerID>) async throws {
-    for id in Set(ids) where known[id] == nil {
-      if let peer = try await gateway.peers.find(id.rawValue) { note(peer.name, of: id) }
+  /// Nil unless a delivery has failed.
+  func failures(naming names: Names) -> String? {
+    let failed = (delivery ?? [:]).filter { $0.value == .failed }.keys.sorted()
+    let causes = failed.map {
+      "The message did not reach \(names[$0]). \(errors?[$0]?.detail ?? "")"
     }
+    return failed.isEmpty ? nil : causes.joined(separator: " ")
+  }
+}
+
+extension Transfer {
+  var displayName: String { kind == .folder ? name + "/" : name }
+
+  /// Why it failed, where it landed, or how far it has come.
+  var note: String {
+    if let cause = error?.detail ?? path { return cause }
+    guard !state.isSettled else { return "" }
+    return transferred.asSize + " so far"
+      + (state == .running ? ", \(bytesPerSecond.asSize)/s" : "")
+  }
+}
+
+extension RelayStatus {
+  /// Without the link, which is a secret.
+  var summary: Line {
+    let detail = state == .connected ? "with \(peers.counting("other gateway"))" : error?.detail
+    return "\(Line(state: state))\(detail.map { ", \($0)" } ?? "")"
   }
 }

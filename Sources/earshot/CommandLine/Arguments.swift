@@ -14,6 +14,8 @@ struct Arguments: Sendable {
 
   subscript(operand: Operand) -> [String] { operands[operand] ?? [] }
 
+  func text(of option: Option) -> String? { given(option).last?.text }
+
   func isSet(_ flag: Option) throws(UsageError) -> Bool {
     try value(of: flag) { text in
       switch text.lowercased() {
@@ -96,5 +98,17 @@ struct Arguments: Sendable {
       }
     }
     return items.filter { !$0.isEmpty }
+  }
+}
+
+extension String {
+  /// Reads `KEY=VALUE`, where the value may hold more equals signs.
+  var asInfoPair: (String, String) {
+    get throws {
+      guard let sign = firstIndex(of: "=") else {
+        throw UsageError("Give KEY=VALUE, not \(quoted).")
+      }
+      return (String(self[..<sign]), String(self[sign...].dropFirst()))
+    }
   }
 }

@@ -60,18 +60,6 @@ struct HelpText {
   }
 }
 
-extension String {
-  func wrapped(to width: Int) -> [String] {
-    split(separator: " ").reduce(into: []) { lines, word in
-      if let last = lines.last, last.count + 1 + word.count <= width {
-        lines[lines.count - 1] += " \(word)"
-      } else {
-        lines.append(String(word))
-      }
-    }
-  }
-}
-
 extension Command {
   /// How the environment stands in for its options; nil if it does not.
   var environmentNote: String? {

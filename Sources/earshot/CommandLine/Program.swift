@@ -48,7 +48,7 @@ struct Program: Sendable {
       // The reader of the output has had enough, as `head` does. That is worth no complaint.
       if (error as? SystemError)?.code == EPIPE { endProcess(by: SIGPIPE) }
       Console.errors.print("\(name): \(String(describing: error).madeVisible)")
-      return (error as? Failure)?.isGatewayAway == true ? .noGateway : .failure
+      return error.isGatewayAway ? .noGateway : .failure
     }
   }
 
@@ -69,18 +69,5 @@ struct Program: Sendable {
     }
     let known = commands.map(\.name) + ["help", Option.version.spelling]
     throw UsageError("There is no command \(name.quoted).\(suggestion(for: name, in: known))")
-  }
-}
-
-enum ExitStatus: Int32, CaseIterable {
-  case success, failure, usage, noGateway
-
-  var meaning: String {
-    switch self {
-    case .success: "It was done. What was sent is on the other disk, unless --no-wait was given."
-    case .failure: "It was refused, declined or cancelled, or has failed, wholly or in part."
-    case .usage: "The command line is wrong."
-    case .noGateway: "No gateway is running, or it went away."
-    }
   }
 }

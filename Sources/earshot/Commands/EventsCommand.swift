@@ -46,8 +46,8 @@ enum EventsCommand {
         if left == 0 { return }
       case .reset:
         try call.show(Entry(name: "reset"), as: [line("reset", "Some events were missed.")])
-      case .interrupted: Console.errors.remark("The gateway is away. Waiting for it to come back.")
-      case .resumed: Console.errors.remark("The gateway is back.")
+      case .interrupted: Console.errors.remark("\(GatewayNews.away)")
+      case .resumed: Console.errors.remark("\(GatewayNews.back)")
       }
     }
   }

@@ -1,6 +1,4 @@
 import EarshotClient
-import EarshotIO
-import Glibc
 
 enum GatewayCommands {
   static let all = [status, doctor, open]
@@ -69,42 +67,15 @@ enum GatewayCommands {
   ) { call in
     _ = try await call.gateway.settings()
     let (url, token) = try call.gateway.dashboard()
-    let link = url + (token.map { "#token=\($0.utf8.percentEncoded)" } ?? "")
+    let link = dashboardLink(to: url, token: token)
     let environment = call.arguments.environment
     let hasDisplay = environment["DISPLAY"] ?? environment["WAYLAND_DISPLAY"] != nil
     guard try !call.arguments.isSet(print), !call.wantsJSON,
       let browser = environment["BROWSER"] ?? (hasDisplay ? "xdg-open" : nil)
     else { return try call.show(["url": link], as: ["\(link)"]) }
     // Every user can read a program's arguments, so the browser does not get the token that way.
-    try launch(browser.split(separator: " ").map(String.init) + [url])
+    try launchBrowser(browser.split(separator: " ").map(String.init) + [url])
     try Console.output.show(["Opening \(url)"])
     Console.errors.remark("\("If it asks for the token, 'earshot open --print' has it.", .dim)")
-  }
-
-  private static func launch(_ command: [String]) throws(Failure) {
-    let arguments = command.map { strdup($0) }
-    defer { for argument in arguments { free(argument) } }
-    // The browser would inherit this thread's blocked signals, and could then not be stopped.
-    var (attributes, noSignals) = (posix_spawnattr_t(), sigset_t())
-    posix_spawnattr_init(&attributes)
-    defer { posix_spawnattr_destroy(&attributes) }
-    posix_spawnattr_setsigmask(&attributes, &noSignals)
-    posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK))
-    var child: pid_t = 0
-    let code = posix_spawnp(&child, command[0], nil, &attributes, arguments + [nil], environ)
-    guard code == 0 else {
-      throw Failure(
-        "no_browser",
-        "\(SystemError("run \(command[0])", code: code)). Set BROWSER, or add --print for the link."
-      )
-    }
-  }
-}
-
-extension RelayStatus {
-  /// Without the link, which is a secret.
-  var summary: Line {
-    let detail = state == .connected ? "with \(peers.counting("other gateway"))" : error?.detail
-    return "\(Line(state: state))\(detail.map { ", \($0)" } ?? "")"
   }
 }

@@ -160,7 +160,3 @@ extension Invitation {
     return "\(name) with \(members.map(\.name.text).joined(separator: ", "))"
   }
 }
-
-extension Direction {
-  var preposition: String { self == .incoming ? "from" : "to" }
-}

@@ -82,26 +82,3 @@ enum MessageCommands {
     return bytes
   }
 }
-
-extension Message {
-  /// Further lines are marked, so that no text can pass for another member's message.
-  func lines(naming names: Names) -> [Line] {
-    let time = (receivedAt ?? sentAt).asClockTime
-    let lead: Line = "\(time, .dim) \(names[from], receivedAt == nil ? .green : .cyan):"
-    guard let lines = text?.displayLines else {
-      return ["\(lead) \("[\(Int64(data?.count ?? 0).asSize) of data]", .dim)"]
-    }
-    let margin = Line("").padded(to: time.count)
-    return ["\(lead) \(lines.first ?? "")"]
-      + lines.dropFirst().map { "\(margin) \("|", .dim) \($0)" }
-  }
-
-  /// Nil unless a delivery has failed.
-  func failures(naming names: Names) -> String? {
-    let failed = (delivery ?? [:]).filter { $0.value == .failed }.keys.sorted()
-    let causes = failed.map {
-      "The message did not reach \(names[$0]). \(errors?[$0]?.detail ?? "")"
-    }
-    return failed.isEmpty ? nil : causes.joined(separator: " ")
-  }
-}

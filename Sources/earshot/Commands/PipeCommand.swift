@@ -39,23 +39,3 @@ enum PipeCommand {
       await streams.write(Input.standard, named: name, in: session.id, to: member), as: [])
   }
 }
-
-extension Console {
-  /// Writes a peer's bytes exactly, except on a terminal, which they must not steer.
-  func write(all bytes: GatewayClient.Bytes) async throws {
-    var decoder = isTerminal ? TextDecoder() : nil
-    for try await piece in bytes {
-      if let text = decoder?.text(of: piece) {
-        try write(text.displayLines.map(\.madeVisible).joined(separator: "\n"))
-      } else {
-        try write(Array(piece))
-      }
-    }
-  }
-}
-
-extension Invocation {
-  func refuseJSON() throws(UsageError) {
-    if wantsJSON { throw UsageError("The output is the content itself, so --json has no meaning.") }
-  }
-}

@@ -68,14 +68,3 @@ enum SettingsCommand {
     return change
   }
 }
-
-extension String {
-  var asInfoPair: (String, String) {
-    get throws {
-      guard let sign = firstIndex(of: "=") else {
-        throw UsageError("Give KEY=VALUE, not \(quoted).")
-      }
-      return (String(self[..<sign]), String(self[sign...].dropFirst()))
-    }
-  }
-}

@@ -106,15 +106,3 @@ enum TransferCommands {
     return transfer.id
   }
 }
-
-extension Transfer {
-  var displayName: String { kind == .folder ? name + "/" : name }
-
-  /// Why it failed, where it landed, or how far it has come.
-  var note: String {
-    if let cause = error?.detail ?? path { return cause }
-    guard !state.isSettled else { return "" }
-    return transferred.asSize + " so far"
-      + (state == .running ? ", \(bytesPerSecond.asSize)/s" : "")
-  }
-}

@@ -11,10 +11,8 @@ struct Demo: Sendable {
   struct Member: Sendable {
     let name: String
     let id: PeerID
-    let url: String
     let options: GatewayOptions
-    fileprivate let gateway: Gateway
-    fileprivate let server: APIServer
+    let running: RunningGateway
   }
 
   let members: [Member]
@@ -30,6 +28,8 @@ struct Demo: Sendable {
     let sample = "\(folder)/hello.txt"
     try Data("Hello from Earshot.\n".utf8).write(to: URL(filePath: sample))
     let loopback = try ServerProcess.listeningAddresses("127.0.0.1:0", defaultPort: 0)
+    let api = try APIOptions(
+      addresses: loopback, publicFolder: DashboardFolder.find(in: environment))
     let relay = try RelayServer(RelayOptions(addresses: loopback, token: nil))
     let link =
       ServerProcess.localURL(of: relay.addresses[0]) + "/#" + Base32.encode(randomBytes(20))
@@ -43,16 +43,15 @@ struct Demo: Sendable {
           dataFolder: "\(folder)/\(name)", downloads: "\(folder)/\(name)-downloads")
         (options.name, options.service, options.relay) = (try DisplayName(name), service, link)
         (options.interfaces, options.port, options.isRelayOnly) = (["lo"], 0, name == "faraway")
-        members.append(try await start(name, options, listeningOn: loopback, in: environment))
+        let running = try await RunningGateway.start(options, api: api)
+        let id = running.gateway.settings.current.id
+        members.append(Member(name: name, id: id, options: options, running: running))
       }
       try await body(Demo(members: members, sample: sample))
     } catch {
       failure = error
     }
-    for member in members {
-      await member.server.stop()
-      await member.gateway.stop()
-    }
+    for member in members { await member.running.stop() }
     await relay.stop()
     stopped += members
     if let failure { throw failure }
@@ -60,26 +59,6 @@ struct Demo: Sendable {
 
   /// A gateway's parts refer to each other without owning, so it stays until the process ends.
   @Network private static var stopped: [Member] = []
-
-  @Network private static func start(
-    _ name: String, _ options: GatewayOptions, listeningOn addresses: [SocketAddress],
-    in environment: Environment
-  ) async throws -> Member {
-    let feed = EventFeed()
-    let gateway = try await Gateway(options, emit: feed.publish)
-    let api = APIOptions(
-      addresses: addresses, token: try gateway.folder.token(),
-      tokenFile: "\(options.dataFolder)/\(DataFolder.tokenFile)",
-      publicFolder: DashboardFolder.find(
-        chosen: try environment["EARSHOT_PUBLIC_DIR"].map(environment.absolutePath)))
-    let server = try APIServer(gateway: gateway, feed: feed, options: api)
-    let url = ServerProcess.localURL(of: server.addresses[0])
-    try gateway.folder.publish(url: url)
-    gateway.start()
-    return Member(
-      name: name, id: gateway.settings.current.id, url: url, options: options, gateway: gateway,
-      server: server)
-  }
 
   private static func makeFolder(in parent: String) throws(SystemError) -> String {
     let folder = "\(parent)/earshot-demo-\(randomBytes(4).hex)"

@@ -30,7 +30,7 @@ enum DemoCommand {
     try await Demo.run(in: arguments.environment) { demo in
       let entries = demo.members.map {
         Summary.Entry(
-          name: $0.name, id: $0.id, url: $0.url, dataDir: $0.options.dataFolder,
+          name: $0.name, id: $0.id, url: $0.running.url, dataDir: $0.options.dataFolder,
           downloads: $0.options.downloads, relayOnly: $0.options.isRelayOnly)
       }
       if wantsJSON {
@@ -59,9 +59,7 @@ enum DemoCommand {
       "  \(program) send \(last) \(sample.shellEscaped)", "",
       "Ctrl-C stops them and removes all their files, received ones too.",
     ]
-    return ["Three gateways and a relay are running on this computer.", ""] + Table.lines(rows) + [
-      ""
-    ]
-      + steps
+    let title: [Line] = ["Three gateways and a relay are running on this computer.", ""]
+    return title + Table.lines(rows) + [""] + steps
   }
 }

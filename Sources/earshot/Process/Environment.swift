@@ -1,3 +1,4 @@
+import EarshotClient
 import EarshotIO
 import FoundationEssentials
 import Glibc
@@ -19,6 +20,21 @@ struct Environment: Sendable {
     }
     // ".." stays: after a symbolic link, only the kernel knows where it leads.
     return "/" + parts.filter { $0 != "." }.joined(separator: "/")
+  }
+
+  /// The XDG specification has a relative `XDG_DATA_HOME` ignored.
+  func standardDataFolder() throws -> String {
+    let chosen = self["XDG_DATA_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
+    return try absolutePath("\(chosen ?? "~/.local/share")/earshot")
+  }
+
+  /// Tokens have no option, because `ps` shows options to every user.
+  func token(in variable: String) throws(UsageError) -> String? {
+    guard let text = self[variable] else { return nil }
+    guard let token = text.asToken else {
+      throw UsageError("\(variable): A token takes 1 to 512 ASCII characters, with no spaces.")
+    }
+    return token
   }
 
   private func home() throws -> String {

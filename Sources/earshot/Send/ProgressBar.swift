@@ -1,5 +1,4 @@
 import EarshotClient
-import EarshotIO
 
 /// How far a set of transfers has come, on one line.
 struct ProgressBar {
@@ -38,25 +37,5 @@ struct ProgressBar {
     let done = String(repeating: "━", count: filled)
     let rest = String(repeating: "─", count: room - filled)
     return "\(name) \(done, .green)\(rest, .dim) \(figures)"
-  }
-}
-
-/// How much of an upload has gone to the gateway, drawn ten times a second at most.
-struct UploadMeter: Sendable {
-  private let name: String
-  private let status: StatusLine
-  private let nextDrawing = Locked(ContinuousClock.now)
-
-  init(name: String, on status: StatusLine) {
-    self.name = name
-    self.status = status
-  }
-
-  func show(_ bytes: Int64) {
-    nextDrawing.withLock { next in
-      guard .now >= next else { return }
-      next = .now + .milliseconds(100)
-      status.show("\(name, .bold)  uploading  \(bytes.asSize)")
-    }
   }
 }

@@ -13,7 +13,7 @@ enum SendCommand {
     details: [
       "It invites the peer if need be, and exits 0 only once everything is on the other disk. "
         + "Ctrl-C cancels what has not arrived. Symlinks and special files in a folder are left out "
-        + "with a warning; a file that cannot be read makes it exit 1.",
+        + "with a warning; anything else that is left out makes it exit 1.",
       Acquaintance.rule,
     ],
     examples: [

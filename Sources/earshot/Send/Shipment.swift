@@ -33,7 +33,7 @@ actor Shipment {
         do {
           try await begin(parcel)
         } catch {
-          let isOfThisParcel = error is Problem || (error as? Failure)?.isGatewayAway == false
+          let isOfThisParcel = error is Problem || error is Failure && !error.isGatewayAway
           guard isOfThisParcel, parcels.count > 1 else { throw error }
           remark("\("Not sent", .red): \(parcel.name, .bold). \(String(describing: error))")
           refusals += 1
@@ -78,7 +78,7 @@ actor Shipment {
       do {
         try await followWhileConnected()
       } catch {
-        guard (error as? Failure)?.isGatewayAway == true else { throw error }
+        guard error.mayPass else { throw error }
         try await waitForGateway()
       }
     }
@@ -120,14 +120,14 @@ actor Shipment {
   }
 
   private func waitForGateway() async throws {
-    remark("The gateway is away. Waiting for it to come back.")
+    remark("\(GatewayNews.away)")
     let deadline = ContinuousClock.now + Self.absenceLimit
     while .now < deadline {
       do {
         _ = try await gateway.settings()
         return
       } catch {
-        guard (error as? Failure)?.isGatewayAway == true else { throw error }
+        guard error.mayPass else { throw error }
       }
       await pause(for: .milliseconds(250))
       try Task.checkCancellation()
@@ -157,8 +157,12 @@ actor Shipment {
 }
 
 extension Transfer {
+  /// What holds no content of its own, and the mark that the list is cut.
+  private static let harmlessSkips = ["symlink", "special", "more"]
+
   /// Whether nothing has gone wrong with it so far.
   fileprivate var isSound: Bool {
-    (state == .completed || !state.isSettled) && !skipped.contains { $0.reason == "unreadable" }
+    (state == .completed || !state.isSettled)
+      && skipped.allSatisfy { Self.harmlessSkips.contains($0.reason) }
   }
 }

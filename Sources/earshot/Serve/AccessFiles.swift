@@ -1,6 +1,6 @@
+import EarshotClient
 import EarshotEngine
 import EarshotIO
-import EarshotModels
 import Glibc
 
 /// The two files from which programs learn where the API is, and how to get in.

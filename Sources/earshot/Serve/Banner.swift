@@ -1,19 +1,28 @@
 import EarshotAPI
+import EarshotClient
+import EarshotEngine
 import EarshotIO
-import EarshotModels
 
 /// What a gateway says once it has started.
 struct Banner {
-  let gateway: SelfInfo
-  let url: String
-  let api: APIOptions
-  let dataFolder: String
-  let isRelayOnly: Bool
+  private let gateway: SelfInfo
+  private let url: String
+  private let api: APIOptions
+  private let dataFolder: String
+  private let isRelayOnly: Bool
+
+  @Network init(of running: RunningGateway, isRelayOnly: Bool) {
+    gateway = running.gateway.settings.current
+    url = running.url
+    api = running.api
+    dataFolder = running.gateway.folder.path
+    self.isRelayOnly = isRelayOnly
+  }
 
   /// Secrets are for a terminal only: anything else that takes the output is a log.
   func text(showingSecrets: Bool) -> String {
     let rows: [(label: String, value: String?)] = [
-      ("Dashboard", showingSecrets ? "\(url)/#token=\(escaped(api.token))" : "\(url)/"),
+      ("Dashboard", dashboardLink(to: "\(url)/", token: showingSecrets ? api.token : nil)),
       ("Peer ID", gateway.id.rawValue),
       ("Peer port", isRelayOnly ? nil : "\(gateway.port), TCP and UDP"),
       ("Service", gateway.service == .standard ? nil : gateway.service.text),
@@ -40,9 +49,5 @@ struct Banner {
       api.addresses.allSatisfy(\.host.isLoopback)
         ? nil : "Other computers can call it with the token, over HTTP that is not encrypted.",
     ].compactMap(\.self)
-  }
-
-  private func escaped(_ token: String) -> String {
-    token.map { $0.isLetter || $0.isNumber ? String($0) : "%" + $0.utf8.hex }.joined()
   }
 }

@@ -3,8 +3,10 @@ import Glibc
 /// Where the dashboard's files are.
 enum DashboardFolder {
   /// The chosen folder; or else an installation's or a checkout's, going by where the program is.
-  static func find(chosen: String?) -> String? {
-    if let chosen { return holdsDashboard(chosen) ? chosen : nil }
+  static func find(in environment: Environment) throws -> String? {
+    if let chosen = try environment["EARSHOT_PUBLIC_DIR"].map(environment.absolutePath) {
+      return holdsDashboard(chosen) ? chosen : nil
+    }
     guard let program = realpath("/proc/self/exe", nil) else { return nil }
     defer { free(program) }
     let folder = String(cString: program).split(separator: "/").dropLast()

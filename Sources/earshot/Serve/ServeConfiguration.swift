@@ -15,7 +15,7 @@ struct ServeConfiguration {
 
   init(_ arguments: Arguments) throws {
     gateway = try Self.gatewayOptions(arguments)
-    api = try Self.apiOptions(arguments, dataFolder: gateway.dataFolder)
+    api = try Self.apiOptions(arguments)
   }
 
   /// A slip here would otherwise show only much later, as a refusal to send.
@@ -52,28 +52,25 @@ struct ServeConfiguration {
     return options
   }
 
-  private static func apiOptions(_ arguments: Arguments, dataFolder: String) throws -> APIOptions {
+  private static func apiOptions(_ arguments: Arguments) throws -> APIOptions {
     let environment = arguments.environment
     return APIOptions(
       addresses: try arguments.value(of: ServeOptions.http) {
         try ServerProcess.listeningAddresses($0, defaultPort: httpPort)
       } ?? ServerProcess.listeningAddresses("localhost", defaultPort: httpPort),
       token: try environment.token(in: "EARSHOT_TOKEN") ?? "",
-      tokenFile: "\(dataFolder)/\(DataFolder.tokenFile)",
       requireToken: try arguments.isSet(ServeOptions.requireToken),
       allowedHosts: try arguments.values(of: ServeOptions.allowHost, hostName),
       sendFrom: try arguments.paths(of: ServeOptions.sendFrom),
-      publicFolder: DashboardFolder.find(
-        chosen: try environment["EARSHOT_PUBLIC_DIR"].map(environment.absolutePath)))
+      publicFolder: try DashboardFolder.find(in: environment))
   }
 
   /// Each pair is checked together with those before it, so that a complaint names its source.
   private static func info(_ arguments: Arguments) throws(UsageError) -> DiscoveryInfo? {
     var pairs: [String: String] = [:]
     return try arguments.value(of: ServeOptions.info) { text in
-      let parts = text.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
-      guard parts.count == 2 else { throw UsageError("Give KEY=VALUE, not \(text.quoted).") }
-      pairs[String(parts[0])] = String(parts[1])
+      let (key, value) = try text.asInfoPair
+      pairs[key] = value
       return try DiscoveryInfo(pairs)
     }
   }
@@ -91,13 +88,5 @@ struct ServeConfiguration {
       throw UsageError("Give a host name such as desk.example.org, not \(text.quoted).")
     }
     return name
-  }
-}
-
-extension Environment {
-  /// The XDG specification has a relative `XDG_DATA_HOME` ignored.
-  func standardDataFolder() throws -> String {
-    let chosen = self["XDG_DATA_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
-    return try absolutePath("\(chosen ?? "~/.local/share")/earshot")
   }
 }

@@ -10,8 +10,11 @@ final class Input: AsyncSequence, Sendable {
   struct AsyncIterator: AsyncIteratorProtocol {
     let input: Input
 
+    /// An empty piece says that nothing has come for a moment, so that an idle stream is checked.
     @concurrent mutating func next() async throws -> Data? {
-      try await input.read().map { Data($0) }
+      try Task.checkCancellation()
+      guard let bytes = try await input.worker.run(input.glance) else { return Data() }
+      return bytes.isEmpty ? nil : Data(bytes)
     }
   }
 

@@ -48,14 +48,25 @@ import Testing
       try bob.folder.text("downloads/notes.txt") + bob.folder.text("downloads/piped") == "note\nin")
   }
 
-  @Test func theDataFolderIsNotUploadedEither() async throws {
-    let (alice, bob, _) = try await pairedGateways(options: ["--require-token"])
+  @Test(arguments: [[], ["--require-token"]])
+  func theDataFolderIsLeftOutByPathOrByUpload(options: [String]) async throws {
+    let (alice, bob, _) = try await pairedGateways(options: options)
     let key = try await alice.attempt("send", "bob", alice.dataFolder + "/token")
     #expect(key.status == 1 && key.errors.contains("data folder"))
     let around = try await alice.attempt("send", "bob", alice.folder.path, "--json")
     #expect(around.status == 1)
-    #expect(try around.json.items[0].skipped[0].path == "data")
+    #expect(try around.json.items[0].skipped == [["path": "data", "reason": "data_folder"]])
     #expect(try await bob.list("/transfers").map(\.files) == [0])
+  }
+
+  @Test(arguments: [[], ["--require-token"]])
+  func whatLiesTooDeepIsLeftOutAndTheExitCodeSaysSo(options: [String]) async throws {
+    let (alice, bob, _) = try await pairedGateways(options: options)
+    try alice.host.folder.write(String(repeating: "d/", count: 260) + "deep.txt", "deep")
+    try alice.host.folder.write("d/top.txt", "top")
+    let outcome = try await alice.attempt("send", "bob", "d")
+    #expect(outcome.status == 1 && outcome.errors.contains("(too_deep)"))
+    #expect(try bob.folder.text("downloads/d/top.txt") == "top")
   }
 
   @Test func aDeclinedInvitationAndACancelledTransferExit1() async throws {

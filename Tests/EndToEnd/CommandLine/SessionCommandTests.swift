@@ -102,6 +102,27 @@ import Testing
     #expect(try await bob.attempt("events", "mesage").errors.contains("Did you mean message?"))
   }
 
+  @Test func noNameSteersTheTerminalOrTheLog() async throws {
+    let (alice, bob, session) = try await pairedGateways(options: ["--log-level", "debug"])
+    try await alice.see(bob, renamed: "bob\u{202E}gpj")
+    try await alice.settle(bob.upload("x", as: "a\u{1B}[2J\u{202E}.txt", in: session))
+    try await bob.say("Hello", in: session)
+    try await alice.hear("Hello", in: session)
+    let transfers = try await alice.command("transfers")
+    #expect(transfers.output.contains(#"a\u{1B}[2J\u{202E}.txt"#))
+    var written = try alice.log + bob.log
+    #expect(written.contains("Linked with"))
+    for outcome in try await [
+      transfers, alice.command("peers"), alice.command("sessions"),
+      alice.command("history", session), alice.command("invitations", "--all"),
+      bob.command("status"), alice.attempt("say", "bobgpj", "Hello"),
+    ] {
+      #expect((outcome.output + outcome.errors).contains(#"bob\u{202E}gpj"#))
+      written += outcome.output + outcome.errors
+    }
+    #expect(!written.unicodeScalars.contains { $0 == "\u{1B}" || $0 == "\u{202E}" })
+  }
+
   @Test func aPipeCarriesBytesAndItsReaderKnowsIfItBroke() async throws {
     let (alice, bob, _) = try await pairedGateways()
     var random = SeededRandom(seed: 1)

@@ -79,4 +79,14 @@ import Testing
     let limits = try String(contentsOfFile: "/proc/\(process.id)/limits", encoding: .utf8)
     #expect(limits.firstMatch(of: /Max open files +(\d+)/)?.1 == "900")
   }
+
+  @Test func aNameInTheLogCannotSteerATerminal() async throws {
+    let gateway = try TestGateway("ada", on: await .start(.unplugged))
+    // A stray in the spool that cannot be removed is one of the few names that are logged.
+    try gateway.folder.write("data/spool/a\u{1B}[2J\u{202E}/stuck", "")
+    try await gateway.shell("chmod 500 data/spool/a*")
+    try await gateway.start()
+    try await eventually("it is logged") { try gateway.log.contains(#"a\u{1B}[2J\u{202E}"#) }
+    try await gateway.shell("chmod 700 data/spool/a*")
+  }
 }
