@@ -1,8 +1,9 @@
 // Making a group, and inviting into it.
 
 import { request } from "../gateway/api.js";
-import { Form, field } from "../interface/controls.js";
+import { field } from "../interface/controls.js";
 import { closeDialog, dialogButtons, openDialog } from "../interface/dialog.js";
+import { Form } from "../interface/form.js";
 import { invite, openChat } from "../invitations/inviting.js";
 import { t } from "../language/translate.js";
 import { isInReach, listedPeers } from "../state/queries.js";

@@ -1,8 +1,8 @@
 // Writing to only some of a group.
 
-import { Form } from "../interface/controls.js";
 import { closeDialog, dialogButtons, openDialog } from "../interface/dialog.js";
 import { h } from "../interface/dom.js";
+import { Form } from "../interface/form.js";
 import { t } from "../language/translate.js";
 import { save, saved } from "../state/saved.js";
 import { state } from "../state/store.js";

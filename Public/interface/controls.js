@@ -1,7 +1,6 @@
 // The small parts that every page is made of.
 
-import { Problem } from "../gateway/api.js";
-import { explain, t } from "../language/translate.js";
+import { t } from "../language/translate.js";
 import { changed } from "../state/store.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -127,48 +126,3 @@ export const badge = (count) =>
     { role: "img", "aria-label": t("common.count", { count }) },
     count > 99 ? "99+" : count,
   );
-
-/** A form that is sent once at a time, and shows a refusal beside what was typed. */
-export class Form {
-  isBusy = false;
-  /** @type {Failure | null} */
-  failure = null;
-
-  /**
-   * @param {() => unknown} submit
-   * @param {...Child} children
-   */
-  view(submit, ...children) {
-    /** @param {SubmitEvent} event */
-    const onsubmit = (event) => {
-      event.preventDefault();
-      return this.run(submit);
-    };
-    const refusal = this.failure && h("p.refusal", { role: "alert" }, explain(this.failure));
-    return h("form.form", { onsubmit, "aria-busy": this.isBusy }, ...children, refusal);
-  }
-
-  /** @param {() => unknown} action */
-  async run(action) {
-    if (this.isBusy) return;
-    this.isBusy = true;
-    this.failure = null;
-    changed();
-    try {
-      await action();
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      this.failure = error;
-    } finally {
-      this.isBusy = false;
-      changed();
-    }
-  }
-}
-
-/**
- * @param {string} label
- * @param {Props} [props]
- */
-export const submitButton = (label, props) =>
-  button(label, undefined, { type: "submit", class: "primary", ...props });

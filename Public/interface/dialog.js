@@ -2,8 +2,9 @@
 
 import { t } from "../language/translate.js";
 import { changed, drawNow } from "../state/store.js";
-import { button, Form, iconButton, submitButton } from "./controls.js";
+import { button, iconButton } from "./controls.js";
 import { h } from "./dom.js";
+import { Form, submitButton } from "./form.js";
 
 /** @typedef {{title: string, body: import("./dom.js").Child, props?: import("./dom.js").Props}} Content */
 

@@ -33,8 +33,10 @@ export function withLinks(text) {
   return pieces.flatMap((piece, index) => {
     if (index % 2 === 0) return [piece];
     const address = withoutClosingPunctuation(piece);
+    if (!URL.canParse(address)) return [piece];
     // In https://bank.example@evil.example, what looks like the host is a user name.
-    if (!URL.canParse(address) || new URL(address).username) return [piece];
+    const { username, password } = new URL(address);
+    if (username || password) return [piece];
     const link = h("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, address);
     return [link, piece.slice(address.length)];
   });

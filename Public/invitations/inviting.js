@@ -42,7 +42,7 @@ export const invite = (peer, options) =>
  * @param {string} [context]
  * @returns {Promise<string | null>} its ID, or null if the invitation was not accepted
  */
-export async function ensurePair(peer, context) {
+async function ensurePair(peer, context) {
   const pair = pairWith(peer);
   if (pair) return pair.id;
   const pending = [...state.invitations.values()].find(

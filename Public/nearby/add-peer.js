@@ -1,8 +1,9 @@
 import { request } from "../gateway/api.js";
 import { copyable } from "../interface/clipboard.js";
-import { Form, facts, field } from "../interface/controls.js";
+import { facts, field } from "../interface/controls.js";
 import { closeDialog, dialogButtons, openDialog } from "../interface/dialog.js";
 import { h } from "../interface/dom.js";
+import { Form } from "../interface/form.js";
 import { visible } from "../interface/text.js";
 import { showToast } from "../interface/toasts.js";
 import { t } from "../language/translate.js";

@@ -1,9 +1,10 @@
 import { request } from "../gateway/api.js";
 import { avatar } from "../interface/avatar.js";
 import { copyable } from "../interface/clipboard.js";
-import { button, Form, facts, field, submitButton, toggle } from "../interface/controls.js";
+import { button, facts, field, toggle } from "../interface/controls.js";
 import { askFirst, closeDialog, openDialog } from "../interface/dialog.js";
 import { h } from "../interface/dom.js";
+import { Form, submitButton } from "../interface/form.js";
 import { openChat, startChat } from "../invitations/inviting.js";
 import { formatMoment } from "../language/formats.js";
 import { explain, t } from "../language/translate.js";

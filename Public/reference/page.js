@@ -2,8 +2,9 @@
 
 import { get } from "../gateway/api.js";
 import { copyable } from "../interface/clipboard.js";
-import { button, emptyState, Form, pageHeader, searchField } from "../interface/controls.js";
+import { button, emptyState, pageHeader, searchField } from "../interface/controls.js";
 import { h, memo } from "../interface/dom.js";
+import { Form } from "../interface/form.js";
 import { matches } from "../interface/text.js";
 import { explain, locale, t } from "../language/translate.js";
 import { route, setQuery } from "../state/route.js";

@@ -4,16 +4,9 @@
 import { Problem } from "../gateway/api.js";
 import { avatar } from "../interface/avatar.js";
 import { copyable } from "../interface/clipboard.js";
-import {
-  button,
-  Form,
-  facts,
-  field,
-  iconButton,
-  submitButton,
-  textInput,
-} from "../interface/controls.js";
+import { button, facts, field, iconButton, textInput } from "../interface/controls.js";
 import { h } from "../interface/dom.js";
+import { Form, submitButton } from "../interface/form.js";
 import { showToast } from "../interface/toasts.js";
 import { t } from "../language/translate.js";
 import { me } from "../state/queries.js";

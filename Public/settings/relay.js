@@ -1,7 +1,8 @@
 import { copyable } from "../interface/clipboard.js";
-import { button, Form, facts, field, submitButton } from "../interface/controls.js";
+import { button, facts, field } from "../interface/controls.js";
 import { askFirst } from "../interface/dialog.js";
 import { h } from "../interface/dom.js";
+import { Form, submitButton } from "../interface/form.js";
 import { explain, t } from "../language/translate.js";
 import { me } from "../state/queries.js";
 import { changeSettings } from "./changing.js";
@@ -39,8 +40,7 @@ function linkForm(relay) {
     typed = value;
   };
   const submit = async () => {
-    const link = typed.trim();
-    await changeSettings({ relay: link.includes("://") ? link : `https://${link}` });
+    await changeSettings({ relay: typed.trim() });
     typed = "";
   };
   const stop = () =>

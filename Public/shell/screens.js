@@ -2,8 +2,9 @@
 
 import { connect } from "../gateway/connection.js";
 import { setToken, tokenIn } from "../gateway/token.js";
-import { Form, field, submitButton } from "../interface/controls.js";
+import { field } from "../interface/controls.js";
 import { h } from "../interface/dom.js";
+import { Form, submitButton } from "../interface/form.js";
 import { icon } from "../interface/icons.js";
 import { t } from "../language/translate.js";
 import { state } from "../state/store.js";

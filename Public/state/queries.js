@@ -48,7 +48,7 @@ export function titleOf(session) {
   return formatList(names) || t(session.kind === "group" ? "chat.group" : "chat.untitled");
 }
 
-export const openSessions = () =>
+const openSessions = () =>
   [...state.sessions.values()].filter((session) => session.state === "open");
 
 /** @param {string} peerId */

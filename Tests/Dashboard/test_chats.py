@@ -148,6 +148,7 @@ def test_a_wrong_clock_at_the_peer_changes_no_order(visit, alice, bob, pair):
 
 def test_only_plain_web_addresses_become_links(chat, bob, pair):
     text = "(see https://example.org/a?b=1). javascript:alert(1) https://bank.example@evil.example"
+    text += " https://:bank.example@evil.example"
     bob.say(pair, text)
     link = chat.get_by_role("log").get_by_role("link")
     expect(link).to_have_text("https://example.org/a?b=1")

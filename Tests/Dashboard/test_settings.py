@@ -58,6 +58,13 @@ def test_a_relay_link_is_made_copied_pasted_and_dropped(network, visit, alice, b
     eventually(lambda: bob.get("self")["relay"] is None, "the relay is dropped")
 
 
+def test_a_relay_address_with_no_scheme_is_read_as_the_gateway_reads_it(visit, alice):
+    page = visit(alice, "/settings/relay")
+    page.get_by_label("Relay link or address").fill("127.0.0.1:7480")
+    button(page, "Make a link").click()
+    expect(page.get_by_role("region", name="Relay")).to_contain_text("http://127.0.0.1:7480/#")
+
+
 def test_a_broken_relay_and_the_diagnostics_say_what_is_wrong(visit, alice):
     alice.patch("self", relay=f"http://127.0.0.1:{free_port()}")
     failure = eventually(lambda: alice.get("self")["relay"]["error"], "the relay fails")
@@ -102,3 +109,14 @@ def test_every_catalogue_fills_in_the_same_values(visit, alice):
 
     assert [values(other) for other in others] == [values(english)] * 2
     assert others[0]["codes"].keys() == others[1]["codes"].keys()
+
+
+def test_what_is_no_fault_of_the_caller_is_translated(visit, alice):
+    schemas = alice.get("openapi.json")["components"]["schemas"]
+    refusals = schemas["ProblemCode"]["x-codes"].items()
+    wanted = {code for code, meaning in refusals if re.match("5..|41[23]|429", meaning)}
+    # The first two end a link or a request that nobody waits for; the last stands for many.
+    wanted |= schemas["FailureCode"]["x-codes"].keys() - {"idle", "cancelled", "relay_*"}
+    translated = visit(alice).evaluate("import('./language/zh.js').then((all) => all.codes)")
+    assert "overloaded" in wanted
+    assert wanted - translated.keys() == set()

@@ -1,9 +1,13 @@
+import os
 import re
+import time
 
 import pytest
 from browsing import REMOTE_HOST, assert_accessible, button, card, composer, png, tab, write
 from gateways import eventually
 from playwright.sync_api import expect
+
+LONG = pytest.mark.skipif(os.environ.get("EARSHOT_LONG_TESTS") != "1", reason="the longer suite")
 
 RECORD_NOTIFICATIONS = """
     window.shown = [];
@@ -88,7 +92,7 @@ def test_notifications_come_while_the_person_looks_elsewhere(network, visit, ali
     ]
 
 
-def test_eight_tabs_all_stay_live(chat, bob, pair):
+def test_eight_tabs_all_stay_live_on_one_feed(chat, alice, bob, pair):
     tabs = [chat, *(chat.context.new_page() for _ in range(7))]
     for other in tabs[1:]:
         other.goto(chat.url)
@@ -96,6 +100,7 @@ def test_eight_tabs_all_stay_live(chat, bob, pair):
     bob.say(pair, "to all eight")
     for one in tabs:
         expect(one.locator(".bubble")).to_have_count(2)
+    assert "\nearshot_feed_readers 1\n" in chat.request.get(f"{alice.url}/metrics").text()
     chat.close()
     bob.say(pair, "the first has gone")
     expect(tabs[-1].get_by_role("log")).to_contain_text("the first has gone")
@@ -125,7 +130,8 @@ def test_the_page_says_when_the_gateway_is_away_and_recovers(chat, alice, bob, p
 
 
 @pytest.mark.refusals("ERR_CONNECTION|ERR_EMPTY")
-def test_behind_nginx_the_feed_is_live_and_misses_nothing(network, visit, alice, bob, pair):
+@pytest.mark.parametrize("outage", [0, pytest.param(30, marks=LONG)])
+def test_behind_nginx_the_feed_is_live_and_misses_nothing(network, visit, alice, bob, pair, outage):
     proxy = network.nginx(alice)
     page = visit(proxy, f"token={alice.token}", root="/earshot/")
     button(page, "Open chat").click()
@@ -136,8 +142,12 @@ def test_behind_nginx_the_feed_is_live_and_misses_nothing(network, visit, alice,
     missed = [f"missed {number}" for number in range(5)]
     for text in missed:
         bob.say(pair, text)
+        time.sleep(outage / len(missed))
     proxy.start()
     expect(page.locator(".prose")).to_have_text(missed)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    bob.say(pair, "live again")
+    expect(page.locator(".prose")).to_have_text([*missed, "live again"])
 
 
 def test_a_locked_gateway_asks_for_its_token_and_remembers_it(network, visit):

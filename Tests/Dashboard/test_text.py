@@ -62,11 +62,11 @@ def test_received_pages_and_drawings_never_run_in_the_dashboard(chat, alice, bob
 
 def test_characters_that_disguise_a_name_are_made_visible(chat, bob, pair):
     bob.patch("self", name="bob\u202egpj")
-    bob.send(pair, "photo\u202egpj.exe", b"x")
+    bob.send(pair, "\x1b[2Jphoto\u202egpj.exe", b"x")
     bob.say(pair, "\x1b[2Jclear")
     expect(chat.get_by_role("heading", level=2)).to_have_text(r"bob\u{202E}gpj")
     expect(chat.locator(".prose")).to_have_text(r"\u{1B}[2Jclear")
     tab(chat, "Transfers").click()
-    button(chat, r"photo\u{202E}gpj.exe").click()
+    button(chat, r"\u{1B}[2Jphoto\u{202E}gpj.exe").click()
     expect(dialog(chat)).to_contain_text("Saved as")
     assert "\u202e" not in chat.locator("body").text_content()
