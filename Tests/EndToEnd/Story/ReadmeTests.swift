@@ -34,15 +34,22 @@ import Testing
     #expect(libraries.count >= 7)
   }
 
-  @Test func everyLinkInTheManualLeadsToAFile() throws {
+  @Test func everyLinkInTheManualLeadsToItsFileAndHeading() throws {
     let pages = try FileManager.default.contentsOfDirectory(atPath: "\(Programs.checkout)/docs")
       .filter { $0.hasSuffix(".md") }
     for (folder, page) in [(".", "README.md")] + pages.map({ ("docs", $0) }) {
-      for link in try text(of: "\(folder)/\(page)").matches(of: /\]\(([^):#]+)[)#]/).map(\.1) {
-        #expect(
-          FileManager.default.fileExists(atPath: "\(Programs.checkout)/\(folder)/\(link)"),
-          "\(page)")
+      for link in try text(of: "\(folder)/\(page)").matches(of: /\]\(([^):#]*)(?:#([^)]+))?\)/) {
+        let target = "\(folder)/\(link.1.isEmpty ? page : String(link.1))"
+        #expect(FileManager.default.fileExists(atPath: "\(Programs.checkout)/\(target)"), "\(page)")
+        guard let anchor = link.2 else { continue }
+        #expect(try anchors(in: target).contains(String(anchor)), "\(page): \(link.0)")
       }
+    }
+  }
+
+  private func anchors(in path: String) throws -> [String] {
+    try text(of: path).matches(of: /(?m)^#+ (.+)$/).map {
+      $0.1.lowercased().replacing(/[^\w -]/, with: "").replacing(" ", with: "-")
     }
   }
 }
