@@ -1,4 +1,5 @@
 import EarshotDiscovery
+import EarshotIO
 import EarshotModels
 import Glibc
 
@@ -37,6 +38,7 @@ enum Earshot {
   ) { _ in runDiscoveryChild() }
 
   static func main() async {
+    prepareCryptography()
     exit(await program.run(Array(CommandLine.arguments.dropFirst()), in: Environment()).rawValue)
   }
 }

@@ -57,6 +57,31 @@ import Testing
     #expect(lateMeeting.client.objection(of: authority)?.isAboutDates == true)
   }
 
+  @Test func aDamagedCertificateIsNotTakenForTheEndOfItsFile() throws {
+    let whole = try parts(of: Identity.generatePEM()).certificate
+    let damaged = whole.replacing("MI", with: "!!")
+    let error = #expect(throws: OpenSSLError.self) {
+      try Authority(pem: Array((whole + damaged + whole).utf8))
+    }
+    #expect(error?.description.contains("damaged") == true)
+  }
+
+  @Test(.endToEnd, .needs("openssl"))
+  func aCAWhoseKeyIsWeakVouchesForNobody() async throws {
+    let host = try await TestHost.start(.unplugged)
+    try await host.shell(
+      """
+      openssl req -x509 -newkey rsa:1024 -noenc -subj /CN=ca -keyout ca.key -out ca.pem
+      openssl req -newkey ed25519 -noenc -subj /CN=own -keyout own.pem -out own.csr
+      openssl x509 -req -in own.csr -CA ca.pem -CAkey ca.key >>own.pem
+      """)
+    let meeting = try await TLSPair(
+      client: Identity(pem: Array(host.folder.read("own.pem"))),
+      server: Identity(pem: Identity.generatePEM()))
+    let authority = try Authority(pem: Array(host.folder.read("ca.pem")))
+    #expect(meeting.server.objection(of: authority)?.reason.contains("weak") == true)
+  }
+
   private func parts(of pem: [UInt8]) throws -> (key: String, certificate: String) {
     let text = String(decoding: pem, as: UTF8.self)
     let border = try #require(text.firstRange(of: "-----BEGIN CERTIFICATE")).lowerBound

@@ -1,4 +1,5 @@
 import EarshotIO
+import Glibc
 import Testing
 
 /// Both ends of a TLS connection over a socket pair.
@@ -6,10 +7,11 @@ struct TLSPair {
   let client: TLSConnection
   let server: TLSConnection
 
-  init(client: Identity, server: Identity) async throws {
+  init(client: Identity, server: Identity, bytesPerKey: Int = .max) async throws {
     let (near, far) = try AsyncDescriptor.pair()
     async let accepted = TLSConnection(over: far, as: .server, context: .init(identity: server))
-    self.client = try await TLSConnection(over: near, as: .client, context: .init(identity: client))
+    self.client = try await TLSConnection(
+      over: near, as: .client, context: .init(identity: client, bytesPerKey: bytesPerKey))
     self.server = try await accepted
   }
 }
@@ -82,6 +84,34 @@ extension TLSConnection {
     let readers = ends.map { end in Task { try await end.read(exactly: sent.count) } }
     for writer in writers { try await writer.value }
     for reader in readers { #expect(try await SHA256.digest(reader.value) == SHA256.digest(sent)) }
+  }
+
+  @Test(arguments: [false, true])
+  func aKeyIsChangedOnceItHasSealedItsShare(largeBuffers: Bool) async throws {
+    func bytesOnTheWire(bytesPerKey: Int) async throws -> Int32 {
+      let pair = try await TLSPair(client: ada, server: bob, bytesPerKey: bytesPerKey)
+      if largeBuffers { for end in [pair.client, pair.server] { end.useLargeBuffers() } }
+      let sent = randomBytes(100)
+      for _ in 0..<5 { try await pair.client.write(sent) }
+      try await pair.client.flush()
+      var waiting: Int32 = 0
+      _ = ioctl(pair.server.socket.number, UInt(FIONREAD), &waiting)
+      #expect(try await pair.server.read(exactly: 500) == sent + sent + sent + sent + sent)
+      return waiting
+    }
+    let keyUpdateRecord: Int32 = 27
+    let extra = try await bytesOnTheWire(bytesPerKey: 200) - bytesOnTheWire(bytesPerKey: .max)
+    #expect(extra == 2 * keyUpdateRecord)
+  }
+
+  @Test func whatHadBeenReadAheadSurvivesTheChangeToLargeBuffers() async throws {
+    let pair = try await TLSPair(client: ada, server: bob)
+    let sent = randomBytes(50_000)
+    try await pair.client.write([1])
+    try await pair.client.write(sent)
+    #expect(try await pair.server.read(exactly: 1) == [1])
+    pair.server.useLargeBuffers()
+    #expect(try await pair.server.read(exactly: sent.count) == sent)
   }
 
   @Test func whatWasSentBeforeACloseIsStillRead() async throws {

@@ -9,15 +9,14 @@ final class Certificate: @unchecked Sendable {
   deinit { X509_free(handle) }
 
   /// Every certificate in `pem`, in order.
-  static func all(inPEM pem: [UInt8]) -> [Certificate] {
-    withMemoryBIO(reading: pem) { source in
-      var found: [Certificate] = []
-      while let handle = PEM_read_bio_X509(source, nil, nil, nil) {
-        found.append(Certificate(owning: handle))
-      }
-      ERR_clear_error()
-      return found
+  static func all(inPEM pem: [UInt8]) throws(OpenSSLError) -> [Certificate] {
+    ERR_clear_error()
+    let found = withMemoryBIO(reading: pem) { source in
+      Array(sequence(state: source) { PEM_read_bio_X509($0, nil, nil, nil).map(Certificate.init) })
     }
+    guard earshot_is_end_of_pem() != 0 else { throw OpenSSLError("a certificate in it is damaged") }
+    ERR_clear_error()
+    return found
   }
 
   /// It only carries the key through TLS, so it names nobody and never expires (RFC 5280, 4.1.2.5).
@@ -53,11 +52,13 @@ package final class Authority: @unchecked Sendable {
   private let store = X509_STORE_new()
 
   package init(pem: [UInt8]) throws(OpenSSLError) {
-    let roots = Certificate.all(inPEM: pem)
+    let roots = try Certificate.all(inPEM: pem)
     guard !roots.isEmpty else { throw OpenSSLError("it holds no PEM certificate") }
     for root in roots { require(X509_STORE_add_cert(store, root.handle)) }
     // What the owner names is trusted, even if it is an intermediate.
     require(X509_STORE_set_flags(store, UInt(X509_V_FLAG_PARTIAL_CHAIN)))
+    // A store by itself would accept MD5, SHA-1 and RSA keys under 2,048 bits.
+    X509_VERIFY_PARAM_set_auth_level(X509_STORE_get0_param(store), 2)
   }
 
   deinit { X509_STORE_free(store) }

@@ -35,8 +35,8 @@ package final class Identity: Cryptography, @unchecked Sendable {
       @convention(c) (
         UnsafeMutablePointer<CChar>?, Int32, Int32, UnsafeMutableRawPointer?
       ) -> Int32 = { _, _, _, _ in -1 }
+    let certificates = try Certificate.all(inPEM: pem)
     let found = withMemoryBIO(reading: pem) { PEM_read_bio_PrivateKey($0, nil, noPassphrase, nil) }
-    let certificates = Certificate.all(inPEM: pem)
     guard let key = found else {
       throw OpenSSLError("it holds no PEM private key that is readable without a passphrase")
     }

@@ -1,5 +1,16 @@
 internal import COpenSSL
 
+/// Call it before any other cryptography. By default OpenSSL frees its tables at exit, under the
+/// threads that still use them.
+package func prepareCryptography() {
+  require(OPENSSL_init_crypto(UInt64(OPENSSL_INIT_NO_ATEXIT), nil))
+}
+
+/// Looked up once, as a look-up takes longer than hashing or sealing a message. Safe to share
+/// because they never change.
+private nonisolated(unsafe) let sha256 = EVP_MD_fetch(nil, "SHA256", nil)
+private nonisolated(unsafe) let aesGCM = EVP_CIPHER_fetch(nil, "AES-128-GCM", nil)
+
 /// Bytes from the system's secure generator.
 package func randomBytes(_ count: Int) -> [UInt8] {
   var bytes = [UInt8](repeating: 0, count: count)
@@ -19,7 +30,7 @@ package func deriveKey(from secret: [UInt8], label: String, count: Int) -> [UInt
   var key = [UInt8](repeating: 0, count: count)
   var length = count
   require(EVP_PKEY_derive_init(context))
-  require(EVP_PKEY_CTX_set_hkdf_md(context, EVP_sha256()))
+  require(EVP_PKEY_CTX_set_hkdf_md(context, sha256))
   require(EVP_PKEY_CTX_set1_hkdf_key(context, secret, Int32(secret.count)))
   require(EVP_PKEY_CTX_add1_hkdf_info(context, label, Int32(label.utf8.count)))
   require(EVP_PKEY_derive(context, &key, &length))
@@ -32,7 +43,7 @@ package final class SHA256 {
 
   private let context = EVP_MD_CTX_new()
 
-  package init() { require(EVP_DigestInit_ex(context, EVP_sha256(), nil)) }
+  package init() { require(EVP_DigestInit_ex(context, sha256, nil)) }
 
   deinit { EVP_MD_CTX_free(context) }
 
@@ -99,7 +110,7 @@ package struct SealingKey: Sendable {
     defer { EVP_CIPHER_CTX_free(context) }
     var output = [UInt8](repeating: 0, count: input.count)
     var length: Int32 = 0
-    require(EVP_CipherInit_ex(context, EVP_aes_128_gcm(), nil, key, nonce, sealing ? 1 : 0))
+    require(EVP_CipherInit_ex(context, aesGCM, nil, key, nonce, sealing ? 1 : 0))
     require(EVP_CipherUpdate(context, nil, &length, header, Int32(header.count)))
     require(EVP_CipherUpdate(context, &output, &length, input, Int32(input.count)))
     return finish(context, output)

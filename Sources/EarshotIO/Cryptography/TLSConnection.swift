@@ -6,7 +6,12 @@ import Glibc
 package final class TLSContext: @unchecked Sendable {
   fileprivate let handle = SSL_CTX_new(TLS_method())
 
-  package init(identity: Identity) throws(OpenSSLError) {
+  fileprivate let bytesPerKey: Int
+
+  /// One AES-GCM key is good for about 360 GiB (RFC 8446, section 5.5), and OpenSSL 3.0 never
+  /// changes it unasked.
+  package init(identity: Identity, bytesPerKey: Int = 64 << 30) throws(OpenSSLError) {
+    self.bytesPerKey = bytesPerKey
     require(earshot_configure_tls(handle))
     guard SSL_CTX_use_certificate(handle, identity.chain[0].handle) == 1,
       SSL_CTX_use_PrivateKey(handle, identity.key) == 1,
@@ -75,16 +80,11 @@ package final class TLSConnection: @unchecked Sendable {
     }
   }
 
-  /// The array grows as bytes arrive, so a length that a peer only claims costs little memory.
+  /// Pages are touched only as bytes arrive, so a length that a peer only claims costs no memory.
   package func read(exactly count: Int, progress: () -> Void = {}) async throws -> [UInt8] {
-    var bytes: [UInt8] = []
-    // Enough that a piece of a stream is not moved as it grows.
-    bytes.reserveCapacity(min(count, 256 * 1024))
+    var bytes = [UInt8](unsafeUninitializedCapacity: count) { $1 = count }
     var filled = 0
     while filled < count {
-      if filled == bytes.count {
-        bytes += [UInt8](repeating: 0, count: min(count - filled, 16 * 1024))
-      }
       filled += try await session.drive {
         bytes.withUnsafeMutableBytes {
           SSL_read(session.handle, $0.baseAddress?.advanced(by: filled), Int32($0.count - filled))
@@ -96,13 +96,11 @@ package final class TLSConnection: @unchecked Sendable {
   }
 
   package func write(_ bytes: UnsafeRawBufferPointer) async throws {
-    guard !bytes.isEmpty else { return }
-    _ = try await session.drive { SSL_write(session.handle, bytes.baseAddress, Int32(bytes.count)) }
+    try await session.write(bytes.count) { SSL_write(session.handle, bytes.baseAddress, $0) }
   }
 
   package func write(_ bytes: [UInt8]) async throws {
-    guard !bytes.isEmpty else { return }
-    _ = try await session.drive { SSL_write(session.handle, bytes, Int32(bytes.count)) }
+    try await session.write(bytes.count) { SSL_write(session.handle, bytes, $0) }
   }
 
   package func flush() async throws {
@@ -122,14 +120,32 @@ package struct ConnectionClosed: Error, CustomStringConvertible {
 private final class TLSSession {
   let handle: OpaquePointer?
   private let socket: AsyncDescriptor
+  private let bytesPerKey: Int
+  private var bytesUnderKey = 0
 
   init(socket: AsyncDescriptor, context: TLSContext) {
+    bytesPerKey = context.bytesPerKey
     self.socket = socket
     handle = SSL_new(context.handle)
     require(SSL_set_fd(handle, socket.number))
   }
 
   deinit { SSL_free(handle) }
+
+  func write(_ count: Int, by call: (Int32) -> Int32) async throws {
+    guard count > 0 else { return }
+    if bytesUnderKey >= bytesPerKey, SSL_key_update(handle, SSL_KEY_UPDATE_NOT_REQUESTED) == 1 {
+      bytesUnderKey = 0
+    }
+    bytesUnderKey += count
+    do {
+      _ = try await drive { call(Int32(count)) }
+    } catch let error as CancellationError {
+      // OpenSSL would take the next write for the rest of this one.
+      socket.close()
+      throw error
+    }
+  }
 
   /// Repeats an OpenSSL call, waiting for the socket in between, until it succeeds or fails.
   func drive(_ call: () -> Int32) async throws -> Int {

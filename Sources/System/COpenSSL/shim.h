@@ -35,16 +35,22 @@ static inline long earshot_memory_contents(BIO *memory, char **contents) {
   return BIO_get_mem_data(memory, contents);
 }
 
+// Puts a buffer between the session and its socket, in both directions. OpenSSL's own read-ahead
+// is no substitute: before each record it moves all that it holds to the front of its buffer.
 static inline void earshot_use_large_buffers(SSL *session, long size) {
-  SSL_clear_mode(session, SSL_MODE_RELEASE_BUFFERS);
-  SSL_set_default_read_buffer_len(session, (size_t)size);
-  SSL_free_buffers(session);
   BIO *buffer = BIO_new(BIO_f_buffer());
   if (buffer == NULL) return;
-  BIO_set_write_buffer_size(buffer, size);
+  BIO_set_buffer_size(buffer, size);
   BIO *socket = SSL_get_wbio(session);
   BIO_up_ref(socket);
-  SSL_set0_wbio(session, BIO_push(buffer, socket));
+  BIO_push(buffer, socket);
+  SSL_set_bio(session, buffer, buffer);
+  SSL_set_read_ahead(session, 0);
+  SSL_clear_mode(session, SSL_MODE_RELEASE_BUFFERS);
+}
+
+static inline int earshot_is_end_of_pem(void) {
+  return ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
 }
 
 // Returns 0, or -1 with errno set, as a system call does.
