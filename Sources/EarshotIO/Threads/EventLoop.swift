@@ -20,6 +20,17 @@ package actor Network {
     await withCheckedContinuation { continuation in post { continuation.resume() } }
   }
 
+  /// From now on the actor's thread also runs what Swift would give to its pool of threads, so
+  /// nothing but a `Worker` may block or compute for long.
+  ///
+  /// Swift resumes every continuation on the pool, even if the task then goes straight back to an
+  /// actor. That makes each wait cost the waking of one more thread.
+  package static func replaceThreadPool() {
+    earshot_divert_pool { job, _ in
+      EventLoop.shared.enqueue(ExecutorJob(unsafeBitCast(job, to: UnownedJob.self)))
+    }
+  }
+
   /// The loop's thread is the actor, so running there is all that the isolation asks for.
   static func onLoopThread(_ work: @escaping @Network () -> Void) -> @Sendable () -> Void {
     unsafeBitCast(work, to: (@Sendable () -> Void).self)

@@ -41,11 +41,19 @@ final class Tunnels {
 }
 
 /// Holds one piece in each direction, so a reader that stalls holds up the writer at the far end.
-private struct Tunnel {
+private actor Tunnel {
   let socket: WebSocket
   let local: AsyncDescriptor
 
-  @concurrent func run() async {
+  private let worker = Worker(named: "tunnel")
+  nonisolated var unownedExecutor: UnownedSerialExecutor { worker.asUnownedSerialExecutor() }
+
+  init(socket: WebSocket, local: AsyncDescriptor) {
+    self.socket = socket
+    self.local = local
+  }
+
+  func run() async {
     async let sending: Void = sendAll()
     await receiveAll()
     local.close()

@@ -13,3 +13,12 @@ extern int earshot_accept4(int socket, struct sockaddr *address, socklen_t *leng
     __asm__("accept4");
 
 static inline int earshot_name_this_thread(const char *name) { return prctl(PR_SET_NAME, name); }
+
+// The Swift runtime's hook for the jobs that would go to its pool of threads. For two pointers,
+// Swift's calling convention is C's.
+typedef void (*earshot_pool_hook)(void *job, void *original);
+extern earshot_pool_hook swift_task_enqueueGlobal_hook;
+
+static inline void earshot_divert_pool(earshot_pool_hook hook) {
+  swift_task_enqueueGlobal_hook = hook;
+}

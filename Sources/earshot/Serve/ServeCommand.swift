@@ -1,3 +1,5 @@
+import EarshotIO
+
 /// `earshot serve`.
 enum ServeCommand {
   static let command = Command(
@@ -12,6 +14,7 @@ enum ServeCommand {
     let configuration = try ServeConfiguration(arguments)
     let stopRequest = try ServerProcess.prepare(arguments)
     try configuration.checkFolders()
+    Network.replaceThreadPool()
     let running = try await RunningGateway.start(configuration.gateway, api: configuration.api)
     let banner = await Banner(of: running, isRelayOnly: configuration.gateway.isRelayOnly)
     Console.output.print(banner.text(showingSecrets: Console.output.isTerminal))
