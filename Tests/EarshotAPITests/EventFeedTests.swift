@@ -41,6 +41,17 @@ import Testing
     }
   }
 
+  @Test func aMessageThatHadNoReaderIsReplayedAsAReaderWouldHaveHadIt() throws {
+    let sent = message("a \"quoted\"\nline")
+    for event in [Event.messageSent(sent), .messageUpdated(sent), .messageReceived(sent)] {
+      let read = try FeedEntry(event, id: "run-7", order: 7, hasReaders: true)
+      let unread = try FeedEntry(event, id: "run-7", order: 7, hasReaders: false)
+      #expect(try unread.bytes() == read.bytes())
+      #expect(unread.session == session)
+      #expect(unread.size >= read.size)
+    }
+  }
+
   @Test func aPlaceThatCannotBeReplayedFromGetsReset() async throws {
     let feed = EventFeed(keeping: 3)
     try await serving(feed.respond) { client in
@@ -123,12 +134,12 @@ import Testing
     }
   }
 
-  @Test func theLogKeepsToItsSize() {
-    var log = EventLog(count: 4, bytes: 10)
-    let kept = [4, 4, 4, 1, 1, 0, 30, 1].map { size in
-      log.append(
-        .init(name: .peerLost, session: nil, order: 0, bytes: .init(repeating: 0, count: size)))
-      return log.kept.compactMap { log[$0]?.bytes.count }
+  @Test func theLogKeepsToItsSize() throws {
+    var log = EventLog(count: 4, bytes: 109_999)
+    let kept = try [4, 4, 4, 1, 1, 0, 30, 1].map { size in
+      let event = Event.messageSent(message(String(repeating: "x", count: size * 10_000)))
+      log.append(try FeedEntry(event, id: nil, order: 0, hasReaders: size > 1))
+      return log.kept.compactMap { log[$0].map { $0.size / 10_000 } }
     }
     #expect(kept == [[4], [4, 4], [4, 4], [4, 4, 1], [4, 4, 1, 1], [4, 1, 1, 0], [30], [1]])
   }

@@ -1,11 +1,10 @@
 import EarshotHTTP
 import EarshotIO
-import EarshotJSON
 import EarshotModels
 
 /// The gateway's events, for any number of readers.
 ///
-/// Each event is encoded once. A reader is only a place in the shared logs, so a slow one costs no
+/// An event is encoded once for all its readers. Each is only a place in the shared logs, so a slow one costs no
 /// memory and holds up nobody.
 @Network
 package final class EventFeed {
@@ -37,11 +36,9 @@ package final class EventFeed {
     guard event.isReplayed || readerCount > 0 else { return }
     do {
       lastOrder += 1
-      let entry = EventLog.Entry(
-        name: event.name, session: event.session, order: lastOrder,
-        bytes: ServerSentEvent.encode(
-          id: event.isReplayed ? id(before: end.history + 1) : nil, name: event.name.rawValue,
-          data: try JSON.encode(event.subject)))
+      let entry = try FeedEntry(
+        event, id: event.isReplayed ? id(before: end.history + 1) : nil, order: lastOrder,
+        hasReaders: readerCount > 0)
       if event.isReplayed { history.append(entry) } else { passing.append(entry) }
       readers.wake(0)
     } catch {
@@ -86,7 +83,7 @@ package final class EventFeed {
         bytes = marker("ready", at: place)
       } else if let entry = takeNext(at: &place) {
         guard filter.admits(entry) else { continue }
-        bytes = entry.bytes
+        bytes = try entry.bytes()
       } else if .now < lastWrite + heartbeat {
         await readers.wait(for: 0, atMost: lastWrite + heartbeat - .now)
         continue
@@ -99,7 +96,7 @@ package final class EventFeed {
   }
 
   /// The older of the two logs' next entries.
-  private func takeNext(at place: inout Place) -> EventLog.Entry? {
+  private func takeNext(at place: inout Place) -> FeedEntry? {
     place.passing = max(place.passing, passing.kept.lowerBound)
     let replayed = history[place.history]
     if let entry = passing[place.passing], entry.order < replayed?.order ?? .max {

@@ -12,7 +12,7 @@ struct EventFilter {
     session = try query.session()
   }
 
-  func admits(_ entry: EventLog.Entry) -> Bool {
+  func admits(_ entry: FeedEntry) -> Bool {
     names.contains(entry.name) && (session == nil || session == entry.session)
   }
 

@@ -1,21 +1,13 @@
 import EarshotModels
 
-/// The latest events, as they go out, within a bound on their count and their size.
+/// The latest events, within a bound on their count and their size.
 ///
 /// Entries are numbered from 0 in the order of arrival, and keep their number as older ones go.
 struct EventLog {
-  struct Entry {
-    let name: Event.Name
-    let session: SessionID?
-    /// Its place among all events, those of another log included.
-    let order: Int
-    let bytes: [UInt8]
-  }
-
   private let countLimit: Int
   private let byteLimit: Int
   /// A ring, in which entry `n` is at `n % countLimit`.
-  private var slots: [Entry?] = []
+  private var slots: [FeedEntry?] = []
   private var byteCount = 0
 
   /// The numbers of the entries that are kept.
@@ -26,15 +18,15 @@ struct EventLog {
     byteLimit = bytes
   }
 
-  subscript(number: Int) -> Entry? { kept.contains(number) ? slots[number % countLimit] : nil }
+  subscript(number: Int) -> FeedEntry? { kept.contains(number) ? slots[number % countLimit] : nil }
 
-  mutating func append(_ entry: Entry) {
-    while !kept.isEmpty, kept.count == countLimit || byteCount + entry.bytes.count > byteLimit {
-      byteCount -= slots[kept.removeFirst() % countLimit].take()?.bytes.count ?? 0
+  mutating func append(_ entry: FeedEntry) {
+    while !kept.isEmpty, kept.count == countLimit || byteCount + entry.size > byteLimit {
+      byteCount -= slots[kept.removeFirst() % countLimit].take()?.size ?? 0
     }
     if slots.count < countLimit { slots.append(nil) }
     slots[kept.upperBound % countLimit] = entry
-    byteCount += entry.bytes.count
+    byteCount += entry.size
     kept = kept.lowerBound..<kept.upperBound + 1
   }
 }
