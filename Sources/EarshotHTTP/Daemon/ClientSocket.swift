@@ -29,6 +29,13 @@ final class ClientSocket: Sendable {
     }
   }
 
+  /// How many bytes have arrived that the library has yet to read.
+  var unreadBytes: Int {
+    var count: Int32 = 0
+    whileOpen { _ = ioctl($0, UInt(FIONREAD), &count) }
+    return Int(count)
+  }
+
   /// The number is about to be closed, and may then be given to another socket.
   func forget() { number.withLock { $0 = nil } }
 

@@ -79,7 +79,7 @@ final class Doorway {
 }
 
 extension Response {
-  static func overloaded(_ cause: String) -> Response {
+  package static func overloaded(_ cause: String) -> Response {
     var response = Response(
       Problem(
         status: 503, code: "overloaded", title: "Service Unavailable",

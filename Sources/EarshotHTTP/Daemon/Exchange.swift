@@ -30,6 +30,8 @@ final class Exchange: @unchecked Sendable {
 
   /// A body up to this size is read before the handler starts, which spares two changes of thread.
   private static let smallBody: Int64 = 64 << 10
+  /// More than the framing between two chunks, so it means that another piece is on its way.
+  private static let bulk = 4096
   /// How long a refused upload is read and dropped. Closing at once would reset the connection,
   /// and the client might never see the refusal.
   private static let lingering = Duration.seconds(5)
@@ -79,7 +81,11 @@ final class Exchange: @unchecked Sendable {
 
   private func take(_ bytes: UnsafeRawBufferPointer) -> Step {
     when(body.hasRoom || answer != nil) {
-      if answer == nil { body.append(bytes) }
+      if answer == nil {
+        body.append(
+          bytes, moreFollows: bytes.count >= Self.bulk && connection.socket.unreadBytes >= Self.bulk
+        )
+      }
       return .proceed
     }
   }

@@ -101,6 +101,7 @@ private func values(_ kind: MHD_ValueKind, of connection: OpaquePointer) -> [Fie
 
 /// A `%` that starts no escape stands for itself, as it does in a browser.
 private func percentDecoded(_ text: some Collection<UInt8>) -> [UInt8] {
+  guard text.contains(UInt8(ascii: "%")) else { return Array(text) }
   var decoded: [UInt8] = []
   var rest = Array(text)[...]
   while let byte = rest.popFirst() {

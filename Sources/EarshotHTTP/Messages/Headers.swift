@@ -7,8 +7,12 @@ package struct Headers: Sendable, ExpressibleByDictionaryLiteral {
   }
 
   init(received: [(name: String, value: String)]) {
-    fields = received.map { name, value in
-      (name, String(value.dropLast(value.reversed().prefix(while: \.isWhitespace).count)))
+    fields = received
+    // The library leaves the blanks after a value, which are no part of it.
+    for index in fields.indices {
+      while [0x20, 0x09].contains(fields[index].value.utf8.last) {
+        fields[index].value.unicodeScalars.removeLast()
+      }
     }
   }
 
@@ -21,8 +25,12 @@ package struct Headers: Sendable, ExpressibleByDictionaryLiteral {
     set {
       fields.removeAll { Self.match($0.name, name) }
       guard let newValue else { return }
-      let bytes = newValue.utf8.map { $0 < 0x20 || $0 == 0x7F ? 0x20 : $0 }
-      fields.append((name, String(decoding: bytes, as: UTF8.self)))
+      func isControl(_ byte: UInt8) -> Bool { byte < 0x20 || byte == 0x7F }
+      let value =
+        newValue.utf8.contains(where: isControl)
+        ? String(decoding: newValue.utf8.map { isControl($0) ? 0x20 : $0 }, as: UTF8.self)
+        : newValue
+      fields.append((name, value))
     }
   }
 

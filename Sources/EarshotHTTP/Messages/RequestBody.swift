@@ -75,9 +75,10 @@ package final class RequestBody: Sendable {
   var isArriving: Bool { state.withLock { $0.ending == nil } }
   var isComplete: Bool { state.withLock { $0.ending == .complete } }
 
-  func append(_ bytes: UnsafeRawBufferPointer) {
+  /// The reader is left asleep while `moreFollows` at once, and so gets fewer, larger pieces.
+  func append(_ bytes: UnsafeRawBufferPointer, moreFollows: Bool) {
     state.withLock { $0.arrived.append(contentsOf: bytes) }
-    arrival.wake()
+    if !moreFollows || !hasRoom { arrival.wake() }
   }
 
   func finish() { end(.complete) }

@@ -9,12 +9,14 @@ package struct HostAndPort: Hashable, Sendable, CustomStringConvertible {
   package init?(_ text: String, defaultPort: UInt16) {
     var host = text[...]
     var port: UInt16? = defaultPort
-    if IPAddress(text) == nil, let colon = text.lastIndex(of: ":"), !text.hasSuffix("]") {
+    if let colon = text.utf8.lastIndex(of: UInt8(ascii: ":")), !text.hasSuffix("]"),
+      IPAddress(text) == nil
+    {
       host = text[..<colon]
       port = UInt16(text[colon...].dropFirst())
     }
     if host.hasPrefix("["), host.hasSuffix("]") { host = host.dropFirst().dropLast() }
-    let isName = (1...253).contains(host.utf8.count) && host.allSatisfy(Self.isAllowedInName)
+    let isName = (1...253).contains(host.utf8.count) && host.utf8.allSatisfy(Self.isAllowedInName)
     guard let port, isName || IPAddress(String(host)) != nil else { return nil }
     self.host = String(host)
     self.port = port
@@ -48,7 +50,10 @@ package struct HostAndPort: Hashable, Sendable, CustomStringConvertible {
     }
   }
 
-  private static func isAllowedInName(_ character: Character) -> Bool {
-    character.isASCII && (character.isLetter || character.isNumber || "-._".contains(character))
+  private static func isAllowedInName(_ byte: UInt8) -> Bool {
+    switch Unicode.Scalar(byte) {
+    case "a"..."z", "A"..."Z", "0"..."9", "-", ".", "_": true
+    default: false
+    }
   }
 }

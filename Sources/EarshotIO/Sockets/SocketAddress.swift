@@ -18,9 +18,9 @@ package struct IPAddress: Hashable, Sendable, CustomStringConvertible {
   /// Reads a literal such as `192.0.2.1`, `2001:db8::1` or `fe80::1%eth0`.
   package init?(_ text: String) {
     guard !text.utf8.contains(0) else { return nil }
-    let parts = text.split(separator: "%", maxSplits: 1).map(String.init)
+    let parts = text.utf8.split(separator: UInt8(ascii: "%"), maxSplits: 1).compactMap(String.init)
     guard let literal = parts.first else { return nil }
-    let isV6 = literal.contains(":")
+    let isV6 = literal.utf8.contains(UInt8(ascii: ":"))
     var bytes = [UInt8](repeating: 0, count: isV6 ? 16 : 4)
     guard inet_pton(isV6 ? AF_INET6 : AF_INET, literal, &bytes) == 1 else { return nil }
     let scope = parts.count == 2 ? UInt32(parts[1]) ?? if_nametoindex(parts[1]) : nil
