@@ -1,11 +1,11 @@
 internal import CSQLite
 import EarshotModels
+import Glibc
 
 /// One SQLite connection. Safe to share because each is used only on its own `Worker`.
 package final class Connection: @unchecked Sendable {
   private let handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
-  private(set) var lastError: StoreError?
 
   init(path: String) throws(StoreError) {
     var opened: OpaquePointer?
@@ -65,6 +65,19 @@ package final class Connection: @unchecked Sendable {
 
   var isInTransaction: Bool { sqlite3_get_autocommit(handle) == 0 }
 
+  /// How many rows all finished statements have changed.
+  var changeCount: Int64 { sqlite3_total_changes64(handle) }
+
+  /// Commits what `work` does, or none of it.
+  func transaction<Value>(_ begin: SQL, _ work: () throws -> Value) throws -> Value {
+    // After some errors SQLite has rolled back by itself.
+    defer { if isInTransaction { sqlite3_exec(handle, "ROLLBACK", nil, nil, nil) } }
+    try run(begin)
+    let value = try work()
+    try run("COMMIT")
+    return value
+  }
+
   /// Runs any number of statements that take no values.
   func runScript(_ script: String) throws(StoreError) {
     try check(sqlite3_exec(handle, script, nil, nil, nil))
@@ -93,14 +106,13 @@ package final class Connection: @unchecked Sendable {
   private func check(_ status: Int32) throws(StoreError) {
     guard status != SQLITE_OK, status != SQLITE_DONE else { return }
     let reason = String(cString: sqlite3_errmsg(handle))
-    let error: StoreError =
-      switch status {
-      case SQLITE_FULL: .diskFull
-      case SQLITE_CORRUPT, SQLITE_NOTADB: .damaged(reason)
-      default: .failed(reason)
-      }
-    lastError = error
-    throw error
+    throw switch status {
+    case SQLITE_FULL: .diskFull
+    // A quota, or a disk that is found full only by a sync, is no SQLITE_FULL.
+    case SQLITE_IOERR where [ENOSPC, EDQUOT].contains(sqlite3_system_errno(handle)): .diskFull
+    case SQLITE_CORRUPT, SQLITE_NOTADB: .damaged(reason)
+    default: .failed(reason)
+    }
   }
 }
 

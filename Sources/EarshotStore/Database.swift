@@ -5,13 +5,18 @@ import EarshotModels
 ///
 /// Writes run in the order in which they were asked for, and report back in that order once they
 /// are synced. Those that wait together share one commit, and each is still all or nothing.
+/// A write may be run again if its group fails, so it must change nothing but the database.
 /// Reads have a connection and a thread of their own, so that a long search delays no message.
 package final class Database: Sendable {
   package typealias Work<Value> = @Sendable (Connection) throws -> Value
 
-  /// Does the work, and returns how to report it once the fate of the commit is known.
-  private typealias Write = @Sendable (Connection) -> Report
-  private typealias Report = @Network (_ commitError: StoreError?) -> Void
+  private typealias Report = @Network () -> Void
+
+  private struct Write {
+    /// Does the work, and returns how to report it. It throws if the transaction must not go on.
+    let run: @Sendable (Connection) throws -> Report
+    let fail: @Network (any Error) -> Void
+  }
 
   private let writer: Connection
   private let reader: Connection
@@ -29,6 +34,7 @@ package final class Database: Sendable {
       PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY;
       """)
     try Migration.apply(pending, to: writer)
+    try writer.syncRecoveredLog()
     reader = try Connection(path: path)
     try reader.runScript("PRAGMA query_only = ON")
   }
@@ -37,10 +43,7 @@ package final class Database: Sendable {
   package func read<Value: Sendable>(_ work: @escaping Work<Value>) async throws(Problem) -> Value {
     try await readerThread.run { [reader] () throws(Problem) in
       do {
-        try reader.run("BEGIN")
-        let result = Result { try work(reader) }
-        try reader.run("COMMIT")
-        return try result.get()
+        return try reader.transaction("BEGIN") { try work(reader) }
       } catch {
         throw Problem(storing: error)
       }
@@ -67,11 +70,11 @@ package final class Database: Sendable {
   package func write<Value: Sendable>(
     _ work: @escaping Work<Value>, then report: @escaping @Network (Result<Value, Problem>) -> Void
   ) {
-    let write: Write = { connection in
-      let result = Result { try connection.atomically(work) }
-      return { commitError in
-        report((commitError.map { .failure($0) } ?? result).mapError(Problem.init(storing:)))
-      }
+    let write = Write { connection in
+      let result = try connection.attempt(work)
+      return { report(result.mapError(Problem.init(storing:))) }
+    } fail: {
+      report(.failure(Problem(storing: $0)))
     }
     let isFirst = waiting.withLock { waiting in
       waiting.append(write)
@@ -81,52 +84,50 @@ package final class Database: Sendable {
   }
 
   private func commitWaiting() {
-    var writes = waiting.withLock { waiting in
+    let writes = waiting.withLock { waiting in
       defer { waiting = [] }
-      return waiting[...]
+      return waiting
     }
-    while !writes.isEmpty {
-      var reports: [Report] = []
-      var commitError: StoreError?
-      do {
-        try writer.run("BEGIN IMMEDIATE")
-        // A full disk can undo the whole transaction. The writes after it get a new one.
-        while writer.isInTransaction, let write = writes.popFirst() {
-          reports.append(write(writer))
-        }
-        try writer.commit()
-      } catch {
-        commitError = error
-        if reports.isEmpty { reports = writes.popFirst().map { [$0(writer)] } ?? [] }
+    commit(writes[...])
+  }
+
+  /// A group that fails is halved until the write that is to blame stands alone. A savepoint for
+  /// each write would do the same, at the price of a copy of every page that it changes.
+  private func commit(_ writes: ArraySlice<Write>) {
+    do {
+      let reports = try writer.transaction("BEGIN IMMEDIATE") {
+        try writes.map { try $0.run(writer) }
       }
-      Network.post { [reports, commitError] in
-        for report in reports { report(commitError) }
-      }
+      Network.post { for report in reports { report() } }
+    } catch {
+      guard writes.count > 1 else { return Network.post { writes.first?.fail(error) } }
+      commit(writes.prefix(writes.count / 2))
+      commit(writes.dropFirst(writes.count / 2))
     }
   }
 }
 
 extension Connection {
-  fileprivate func atomically<Value>(_ work: (Connection) throws -> Value) throws -> Value {
-    guard isInTransaction else { throw StoreError.failed("no transaction could begin") }
-    try run("SAVEPOINT one")
+  /// An error that leaves nothing to undo is a result like any other.
+  fileprivate func attempt<Value>(
+    _ work: (Connection) throws -> Value
+  ) throws -> Result<Value, any Error> {
+    let changesBefore = changeCount
     do {
-      let value = try work(self)
-      try run("RELEASE one")
-      return value
+      return .success(try work(self))
     } catch {
-      if isInTransaction { try runScript("ROLLBACK TO one; RELEASE one") }
-      throw error
+      guard isInTransaction, changeCount == changesBefore else { throw error }
+      return .failure(error)
     }
   }
 
-  fileprivate func commit() throws(StoreError) {
-    guard isInTransaction else { throw lastError ?? .failed("the transaction was undone") }
+  /// A commit that a kill cut off before its sync is found in the log all the same, and may then be
+  /// acknowledged by a transaction that syncs nothing. A checkpoint starts by syncing the log.
+  fileprivate func syncRecoveredLog() throws(StoreError) {
     do {
-      try run("COMMIT")
+      try runScript("PRAGMA wal_checkpoint(PASSIVE)")
     } catch {
-      if isInTransaction { try run("ROLLBACK") }
-      throw error
+      guard error == .diskFull else { throw error }
     }
   }
 }

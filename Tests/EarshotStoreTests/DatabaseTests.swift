@@ -85,13 +85,25 @@ extension Connection {
     #expect(try await notes.all == ["first", "last"])
   }
 
-  @Test func onAFullDiskExactlyTheWritesThatReportSuccessAreKept() async throws {
+  @Test func onAFullDiskOnlyTheWriteThatDoesNotFitFails() async throws {
     try await notes.database.write { try $0.run("PRAGMA max_page_count = 200") }
     let texts = ["before", String(repeating: "x", count: 2 << 20), "after"]
     let reports = await notes.together(texts.map { text in { try $0.add(text) } })
-    #expect(reports[1].error == "disk_full")
-    #expect(reports[2].error == nil)
-    #expect(try await notes.all == reports.filter { $0.error == nil }.map { texts[$0.index] })
+    #expect(reports.map(\.error) == [nil, "disk_full", nil])
+    #expect(try await notes.all == ["before", "after"])
+  }
+
+  @Test func aCommitThatFailsIsBlamedOnTheWriteThatCausedIt() async throws {
+    try await notes.database.write {
+      try $0.run("CREATE TABLE tags (note REFERENCES notes (id) DEFERRABLE INITIALLY DEFERRED)")
+    }
+    let reports = await notes.together([
+      { try $0.add("first") }, { try $0.run("INSERT INTO tags VALUES ('missing')") }, { _ in },
+      { try $0.add("last") },
+    ])
+    #expect(reports.map(\.index) == [0, 1, 2, 3])
+    #expect(reports.map(\.error) == [nil, "storage_failed", nil, nil])
+    #expect(try await notes.all == ["first", "last"])
   }
 
   @Test func aReadCannotWriteAndItsFailureHarmsNoLaterRead() async throws {

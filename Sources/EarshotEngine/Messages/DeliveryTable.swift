@@ -52,7 +52,7 @@ struct DeliveryTable {
   /// The oldest messages for `peer` past `cursor`, as many as there is room for.
   func backlog(
     for peer: PeerID, after cursor: Int64, room: (count: Int, bytes: Int)
-  ) throws -> (messages: [(position: Int64, envelope: Envelope)], isAll: Bool) {
+  ) throws -> (messages: [SendWindow.Sent], isAll: Bool) {
     let positions = try connection.rows(
       """
       SELECT message FROM deliveries INDEXED BY outbox
@@ -60,7 +60,7 @@ struct DeliveryTable {
       ORDER BY message LIMIT \(room.count + 1)
       """
     ) { try $0.next(Int64.self) }
-    var messages: [(position: Int64, envelope: Envelope)] = []
+    var messages: [SendWindow.Sent] = []
     var bytes = 0
     for position in positions.prefix(room.count) where bytes < room.bytes {
       guard let envelope = try MessageTable(connection: connection).envelope(at: position) else {
@@ -73,20 +73,23 @@ struct DeliveryTable {
   }
 
   /// Marks a delivery as done, or as failed if there is an `error`.
-  func settle(_ position: Int64, to peer: PeerID, error: Failure?) throws -> Change? {
-    let row: SQL = "message = \(position) AND peer = \(peer)"
-    let queuedSize: Int? = try connection.value(
-      "SELECT size FROM deliveries WHERE \(row) AND state = 'queued'")
-    guard queuedSize != nil || error == nil else { return nil }
-    let state: Message.Delivery = error == nil ? .delivered : .failed
-    let changed = try connection.run(
-      "UPDATE deliveries SET state = \(state), error = \(error?.wireBytes) WHERE \(row) AND state != 'delivered'"
-    )
-    guard changed > 0, let message = try MessageTable(connection: connection).message(at: position)
-    else {
-      return nil
+  func settle(
+    _ sent: SendWindow.Sent, from sender: PeerID, to peer: PeerID, error: Failure?
+  ) throws -> Change? {
+    func move(from old: SQL) throws -> Bool {
+      try connection.run(
+        """
+        UPDATE deliveries SET state = \(error == nil ? Message.Delivery.delivered : .failed),
+          error = \(error?.wireBytes)
+        WHERE message = \(sent.position) AND peer = \(peer) AND state = \(old)
+        """) > 0
     }
-    return Change(peer: peer, message: message, bytesFreed: queuedSize ?? 0)
+    let wasQueued = try move(from: "'queued'")
+    guard try wasQueued || error == nil && move(from: "'failed'") else { return nil }
+    var message = Message(sent.envelope, from: sender, mode: .reliable, receivedAt: nil)
+    message.setDeliveries(try deliveries(of: sent.position))
+    return Change(
+      peer: peer, message: message, bytesFreed: wasQueued ? Self.size(of: sent.envelope) : 0)
   }
 
   /// Brings forward the deadline of what is queued for `peer` in `session`.
@@ -116,8 +119,9 @@ struct DeliveryTable {
     var bytes = 0
     for (position, peer, cause, size) in overdue where bytes < SendWindow.byteLimit {
       bytes += size
-      if let change = try settle(
-        position, to: peer, error: cause.map(Failure.init(wireBytes:)) ?? .absentTooLong)
+      guard let row = try MessageTable(connection: connection).row(at: position) else { continue }
+      let error = try cause.map(Failure.init(wireBytes:)) ?? .absentTooLong
+      if let change = try settle((position, row.envelope), from: row.sender, to: peer, error: error)
       {
         changes.append(change)
       }

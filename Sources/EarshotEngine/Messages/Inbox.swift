@@ -24,6 +24,7 @@ final class Inbox {
   private let database: Database
   private let emit: (Event) -> Void
   private var uncommittedBytes: [PeerID: Int] = [:]
+  private var unrecordedRefusals: [PeerID: [RefusalTable.Refusal]] = [:]
 
   init(
     identity: Identity, folder: DataFolder, sessions: Sessions, links: Links, database: Database,
@@ -62,29 +63,63 @@ final class Inbox {
     }
     uncommittedBytes[peer, default: 0] += size
 
+    commit(envelope, from: peer, unless: refusal) { [self] refusal in
+      uncommittedBytes[peer] = uncommittedBytes[peer].flatMap { $0 > size ? $0 - size : nil }
+      links.send(Receipt(for: envelope.id, refusal: refusal), to: peer)
+    }
+  }
+
+  private func commit(
+    _ envelope: Envelope, from peer: PeerID, unless refusal: Failure?,
+    then answer: @escaping @Network (Failure?) -> Void
+  ) {
+    if let refusal { remember([.init(message: envelope.id, cause: refusal)], of: peer) }
+    let earlier = refusal == nil ? unrecordedRefusals.removeValue(forKey: peer) ?? [] : []
     let now = Date.now
     database.write { connection -> Outcome in
+      let refusals = RefusalTable(connection: connection)
+      try refusals.record(earlier, of: peer)
+      let refusal = try refusal ?? refusals.cause(of: envelope.id, from: peer)
       let table = MessageTable(connection: connection)
       if refusal == nil, try table.insert(envelope, from: peer, receivedAt: now) != nil {
         return .stored
       }
       return try table.sender(of: envelope.id) == peer ? .hadAlready : .refused(refusal ?? .idTaken)
     } then: { [self] result in
-      uncommittedBytes[peer] = uncommittedBytes[peer].flatMap { $0 > size ? $0 - size : nil }
-      var refusal: Failure?
       switch result {
       case .success(.stored):
         emit(.messageReceived(Message(envelope, from: peer, mode: .reliable, receivedAt: now)))
+        answer(nil)
       case .success(.hadAlready):
-        break
+        answer(nil)
       case .success(.refused(let cause)):
-        refusal = cause
+        answer(cause)
       case .failure(let problem):
         Log.error("Cannot save a message from \(peer.short): \(problem)")
-        refusal = Failure(problem.code, "The recipient could not store it. \(problem.detail)")
+        remember(earlier, of: peer)
+        refuseUnlessStored(envelope.id, from: peer, because: problem, then: answer)
       }
-      links.send(Receipt(for: envelope.id, refusal: refusal), to: peer)
     }
+  }
+
+  /// A repeat of a stored message fails too, if it was to record refusals on a disk that is full.
+  private func refuseUnlessStored(
+    _ id: MessageID, from peer: PeerID, because problem: Problem,
+    then answer: @escaping @Network (Failure?) -> Void
+  ) {
+    let cause = Failure(problem.code, "The recipient could not store it. \(problem.detail)")
+    remember([.init(message: id, cause: cause)], of: peer)
+    database.write {
+      try MessageTable(connection: $0).sender(of: id) == peer
+    } then: {
+      answer($0 == .success(true) ? nil : cause)
+    }
+  }
+
+  private func remember(_ refusals: [RefusalTable.Refusal], of peer: PeerID) {
+    unrecordedRefusals[peer, default: []] += refusals
+    let excess = unrecordedRefusals[peer, default: []].count - RefusalTable.keptPerPeer
+    unrecordedRefusals[peer]?.removeFirst(max(0, excess))
   }
 
   private func lackOfRoom(for envelope: Envelope) -> Failure? {

@@ -26,7 +26,7 @@ struct MessageTable {
     try connection.value("SELECT sender FROM messages WHERE id = \(id)")
   }
 
-  func position(of id: MessageID) throws -> Int64? {
+  private func position(of id: MessageID) throws -> Int64? {
     try connection.value("SELECT position FROM messages WHERE id = \(id)")
   }
 
@@ -65,7 +65,7 @@ struct MessageTable {
       more: found.more || messages.count < found.items.count)
   }
 
-  private func row(at position: Int64) throws -> (
+  func row(at position: Int64) throws -> (
     envelope: Envelope, sender: PeerID, receivedAt: Date?
   )? {
     try connection.rows(

@@ -33,7 +33,7 @@ package final class Messages {
     self.links = links
     self.database = database
     self.emit = emit
-    outbox = Outbox(sessions: sessions, links: links, database: database)
+    outbox = Outbox(of: me, sessions: sessions, links: links, database: database)
     inbox = Inbox(
       identity: identity, folder: folder, sessions: sessions, links: links, database: database,
       emit: emit)

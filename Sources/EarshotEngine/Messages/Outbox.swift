@@ -14,18 +14,30 @@ final class Outbox {
     var isReading = false
   }
 
+  /// A receipt, with the message that it is for.
+  private struct Answer {
+    let sent: SendWindow.Sent
+    let peer: PeerID
+    let refusal: Failure?
+  }
+
   /// Deadlines are days off and by the wall clock, which timers do not follow through a suspend.
   private static let longestSleep = Duration.seconds(3600)
 
   var onChange: (Message) -> Void = { _ in }
 
+  private let me: PeerID
   private let links: Links
   private let database: Database
   private let expiry = Alarm()
   private var channels: [PeerID: Channel] = [:]
   private var queuedBytes: [PeerID: Int] = [:]
+  /// What the store has refused, as on a full disk. No backlog is sent while there is any.
+  private var unsaved: [Answer] = []
+  private let retry = Alarm()
 
-  init(sessions: Sessions, links: Links, database: Database) {
+  init(of me: PeerID, sessions: Sessions, links: Links, database: Database) {
+    self.me = me
     self.links = links
     self.database = database
     links.onChange { [unowned self] peer, change in
@@ -56,7 +68,9 @@ final class Outbox {
   }
 
   private func sendBacklog(to peer: PeerID) {
-    guard let channel = channels[peer], channel.window.wantsBacklog, !channel.isReading else {
+    guard let channel = channels[peer], channel.window.wantsBacklog, !channel.isReading,
+      unsaved.isEmpty
+    else {
       return
     }
     channel.isReading = true
@@ -82,19 +96,35 @@ final class Outbox {
   }
 
   private func receive(_ receipt: Receipt, from peer: PeerID) {
-    guard channels[peer]?.window.settle(receipt.message) == true else { return }
-    database.write { connection in
-      try MessageTable(connection: connection).position(of: receipt.message).flatMap {
-        try DeliveryTable(connection: connection).settle($0, to: peer, error: receipt.refusal)
-      }
+    guard let sent = channels[peer]?.window[receipt.message] else { return }
+    channels[peer]?.window.settle(receipt.message)
+    save(Answer(sent: sent, peer: peer, refusal: receipt.refusal))
+    sendBacklog(to: peer)
+  }
+
+  private func save(_ answer: Answer) {
+    database.write { [me] in
+      try DeliveryTable(connection: $0)
+        .settle(answer.sent, from: me, to: answer.peer, error: answer.refusal)
     } then: { [self] result in
       switch result {
       case .success(let change): change.map(show)
-      // The message stays queued, and the next link brings the receipt again.
-      case .failure(let problem): Log.error("Cannot save a receipt: \(problem)")
+      case .failure(let problem):
+        unsaved.append(answer)
+        guard !retry.isSet else { return }
+        Log.error("Cannot save a receipt: \(problem)")
+        retry.set(after: .seconds(2)) { [weak self] in self?.saveAgain() }
       }
     }
-    sendBacklog(to: peer)
+  }
+
+  private func saveAgain() {
+    for answer in unsaved { save(answer) }
+    unsaved = []
+    database.write { _ in
+    } then: { [self] _ in
+      for peer in channels.keys { sendBacklog(to: peer) }
+    }
   }
 
   private func show(_ change: DeliveryTable.Change) {

@@ -5,6 +5,8 @@ import EarshotModels
 /// Each link starts with a new window, at the oldest message that has no receipt. The receiver
 /// knows a message that it has by its ID, so sending again is harmless, and the order is kept.
 package struct SendWindow: Sendable {
+  package typealias Sent = (position: Int64, envelope: Envelope)
+
   package static let byteLimit = 4 << 20
   package static let countLimit = 1024
 
@@ -12,7 +14,7 @@ package struct SendWindow: Sendable {
   package private(set) var cursor: Int64 = 0
   /// Whether the outbox may hold messages past the cursor, which newer ones must not overtake.
   package private(set) var hasBacklog = true
-  private var inFlight: [MessageID: Int] = [:]
+  private var inFlight: [MessageID: Sent] = [:]
   private var bytesInFlight = 0
 
   package init() {}
@@ -38,21 +40,25 @@ package struct SendWindow: Sendable {
   }
 
   /// Takes messages read from the outbox after `cursor`, all of which are then sent.
-  package mutating func admit(backlog: [(position: Int64, envelope: Envelope)], isAll: Bool) {
+  package mutating func admit(backlog: [Sent], isAll: Bool) {
     for (position, envelope) in backlog { record(envelope, at: position) }
     hasBacklog = !isAll
   }
 
+  /// Nil unless the message awaits its receipt.
+  package subscript(message: MessageID) -> Sent? { inFlight[message] }
+
   /// Whether the message was awaiting a receipt.
+  @discardableResult
   package mutating func settle(_ message: MessageID) -> Bool {
-    guard let size = inFlight.removeValue(forKey: message) else { return false }
-    bytesInFlight -= size
+    guard let sent = inFlight.removeValue(forKey: message) else { return false }
+    bytesInFlight -= sent.envelope.body.count
     return true
   }
 
   private mutating func record(_ envelope: Envelope, at position: Int64) {
     cursor = position
-    inFlight[envelope.id] = envelope.body.count
+    inFlight[envelope.id] = (position, envelope)
     bytesInFlight += envelope.body.count
   }
 }

@@ -3,6 +3,7 @@ struct Migration {
   static let all: [Migration] = [
     .sessionsAndMessages,
     .transfers,
+    .refusedMessages,
   ]
 
   let name: String
