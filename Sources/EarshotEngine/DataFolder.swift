@@ -1,32 +1,29 @@
 import EarshotIO
 import EarshotModels
+import EarshotProtocol
 import EarshotStore
 import Glibc
 
 /// Where a gateway keeps its key, token and database. It is held by one gateway at a time.
 package final class DataFolder: Sendable {
   package let path: String
-  let directory: Folder
   /// The kernel drops the lock on it when the process ends, however that happens.
-  private let descriptor: Int32
+  let directory: Folder
 
   init(path: String) throws(Failure) {
     self.path = path
-    descriptor = try Self.explaining(path) { () throws(SystemError) in
-      try Self.make(path)
-      try systemCall("write to it") { access(path + "/", R_OK | W_OK | X_OK) }
-      return try systemCall("open it") { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
+    directory = try Self.explaining(path) { () throws(SystemError) in
+      let directory = try Folder(making: path, permissions: 0o700)
+      guard directory.isWritable else { throw SystemError("write to it") }
+      return directory
     }
-    directory = try Self.explaining(path) { () throws(SystemError) in try Folder(path: path) }
-    guard Self.lock(descriptor) else {
+    guard Self.lock(directory) else {
       throw Failure(
         "data_folder_in_use",
         "The data folder \(path) is in use by another gateway. "
           + "Stop that one, or give this one its own --data-dir.")
     }
   }
-
-  deinit { close(descriptor) }
 
   /// The contents of a file that only the owner may read. `make` supplies them if there is none.
   package func secret(named name: String, orMake make: () -> [UInt8]) throws(Failure) -> [UInt8] {
@@ -40,22 +37,27 @@ package final class DataFolder: Sendable {
 
   /// Writes a file that only the owner may read. A crash leaves the old one or the new, whole.
   package func replace(_ name: String, with contents: [UInt8]) throws(Failure) {
-    let draft = ".\(name).new"
+    let draft = FileName(fitting: ".\(name).new")
     try Self.explaining(path) { () throws(SystemError) in
-      let file = try create(draft, flags: O_TRUNC)
-      defer { close(file) }
-      let written = try systemCall("write \(name)") { write(file, contents, contents.count) }
-      guard written == contents.count else { throw SystemError("write \(name)", code: ENOSPC) }
-      try systemCall("write \(name)") { fsync(file) }
-      try systemCall("write \(name)") { renameat(descriptor, draft, descriptor, name) }
-      try systemCall("write \(name)") { fsync(descriptor) }
+      try directory.remove(draft)
+      let file = try directory.makeFile(draft)
+      try file.write(contents, at: 0)
+      try file.sync()
+      try systemCall("write \(name)") {
+        renameat(directory.descriptor, draft.text, directory.descriptor, name)
+      }
+      try directory.sync()
     }
   }
 
   func openDatabase() throws(Failure) -> Database {
     let name = "earshot.db"
     // SQLite would make it readable by everyone, and gives its journal the same mode.
-    close(try Self.explaining(path) { () throws(SystemError) in try create(name, flags: 0) })
+    try Self.explaining(path) { () throws(SystemError) in
+      let flags = O_WRONLY | O_CREAT | O_CLOEXEC
+      _ = close(
+        try systemCall("write \(name)") { openat(directory.descriptor, name, flags, 0o600) })
+    }
     do {
       return try Database(path: "\(path)/\(name)")
     } catch {
@@ -65,45 +67,25 @@ package final class DataFolder: Sendable {
 
   /// The first mebibyte of a file or pipe, which is more than any key or chain takes.
   static func contents(of path: String) throws(Failure) -> [UInt8] {
-    do {
-      let file = try systemCall("read \(path)") { open(path, O_RDONLY | O_CLOEXEC) }
-      defer { close(file) }
-      var contents: [UInt8] = []
-      var piece = [UInt8](repeating: 0, count: 16 * 1024)
-      while contents.count < 1 << 20 {
-        let count = try systemCall("read \(path)") { read(file, &piece, piece.count) }
-        guard count > 0 else { break }
-        contents += piece.prefix(count)
-      }
-      return contents
-    } catch {
-      throw Failure("file_unreadable", "\(error). Check its name and mode.")
+    func unreadable() -> Failure {
+      let error = SystemError("read \(path)")
+      return Failure("file_unreadable", "\(error). Check its name and mode.")
     }
-  }
-
-  private func create(_ name: String, flags: Int32) throws(SystemError) -> Int32 {
-    try systemCall("write \(name)") {
-      openat(descriptor, name, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0o600)
-    }
+    guard let stream = fopen(path, "re") else { throw unreadable() }
+    defer { fclose(stream) }
+    let buffer = RawBuffer(size: 1 << 20)
+    let count = fread(buffer.bytes.baseAddress, 1, buffer.bytes.count, stream)
+    guard ferror(stream) == 0 else { throw unreadable() }
+    return withExtendedLifetime(buffer) { Array(buffer[0..<count]) }
   }
 
   /// Clients hold a shared lock for an instant, to see whether a gateway runs, so it tries again.
-  private static func lock(_ descriptor: Int32) -> Bool {
+  private static func lock(_ directory: Folder) -> Bool {
     for _ in 0..<10 {
-      if flock(descriptor, LOCK_EX | LOCK_NB) == 0 { return true }
+      if flock(directory.descriptor, LOCK_EX | LOCK_NB) == 0 { return true }
       usleep(10_000)
     }
     return false
-  }
-
-  private static func make(_ path: String) throws(SystemError) {
-    var prefix = path.hasPrefix("/") ? "" : "."
-    for part in path.split(separator: "/") {
-      prefix += "/\(part)"
-      if access(prefix, F_OK) != 0, mkdir(prefix, 0o700) != 0, errno != EEXIST {
-        throw SystemError("make \(prefix)")
-      }
-    }
   }
 
   private static func explaining<Value>(
