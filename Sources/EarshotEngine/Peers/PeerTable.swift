@@ -17,6 +17,7 @@ final class PeerTable {
 
   private let database: Database
   private let emit: (Event) -> Void
+  private let arrears = Arrears<PeerID>(of: "peer")
   private var lastRank = 0
   private var storedCount = 0
 
@@ -29,6 +30,7 @@ final class PeerTable {
         record: record, rank: lastRank, isStored: true, isVerified: true)
     }
     storedCount = stored.count
+    arrears.saveAgain = { [unowned self] in $0.compactMap { entries[$0]?.record }.forEach(save) }
   }
 
   subscript(id: PeerID) -> Peer? { entries[id]?.peer(isBrowsing: isBrowsing) }
@@ -44,9 +46,7 @@ final class PeerTable {
       peer.lastSeen = entry.record.lastSeen
     }
     if entry.isStored, !before.isStored { storedCount += 1 }
-    if entry.isStored, !before.isStored || entry.record != before.record {
-      database.save("a peer", entry.record.save)
-    }
+    if entry.isStored, !before.isStored || entry.record != before.record { save(entry.record) }
     let isNews = before.shown.map(peer.differsNotably) ?? true
     if isNews { entry.shown = peer }
     entries[id] = entry
@@ -58,6 +58,10 @@ final class PeerTable {
       emit(.peerUpdated(peer))
     }
     for observer in observers { observer(before.shown, peer) }
+  }
+
+  private func save(_ record: PeerRecord) {
+    database.write(record.save) { [arrears] in arrears.note($0, for: record.id) }
   }
 
   private func newEntry(_ id: PeerID, named name: DisplayName) -> PeerEntry {

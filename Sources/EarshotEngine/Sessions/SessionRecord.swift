@@ -19,8 +19,8 @@ struct SessionRecord: Sendable {
   let createdAt: Date
   var end: End?
 
-  static func all(in connection: Connection) throws -> [(SessionRecord, [RosterEntry])] {
-    let records = try connection.rows(
+  static func all(in connection: Connection) throws -> [SessionRecord] {
+    try connection.rows(
       """
       SELECT id, kind, name, created_at, ended_at, ended_by, end_reason, last_members
       FROM sessions ORDER BY position
@@ -33,19 +33,19 @@ struct SessionRecord: Sendable {
       }
       return record
     }
-    return try records.map { record in
-      let entries = try connection.rows(
-        "SELECT entry FROM roster_entries WHERE session = \(record.id) ORDER BY position"
-      ) { try RosterEntry(wireBytes: $0.next()) }
-      return (record, entries)
-    }
   }
 
-  /// Writes the record and the part of its roster that is missing.
+  func roster(in connection: Connection) throws -> [RosterEntry] {
+    try connection.rows(
+      "SELECT entry FROM roster_entries WHERE session = \(id) ORDER BY position"
+    ) { try RosterEntry(wireBytes: $0.next()) }
+  }
+
+  /// Writes the record, and its roster if one is given.
   ///
-  /// Both go in one write, so no crash leaves them at odds, and a later write makes up for one that
-  /// has failed.
-  func save(roster: [RosterEntry], in connection: Connection) throws {
+  /// Both go in one write, so no crash leaves them at odds. The roster is written whole, since one
+  /// who joins again gets it anew, in the inviter's order.
+  func save(roster: [RosterEntry]?, in connection: Connection) throws {
     try connection.run(
       """
       INSERT INTO sessions (id, kind, name, created_at) VALUES (\(id), \(kind), \(name), \(createdAt))
@@ -57,9 +57,9 @@ struct SessionRecord: Sendable {
         end_reason = \(end?.reason), last_members = \(end?.members.wireBytes)
       WHERE id = \(id)
       """)
-    let stored: Int? = try connection.value(
-      "SELECT count(*) FROM roster_entries WHERE session = \(id)")
-    for entry in roster.dropFirst(stored ?? 0) {
+    guard let roster else { return }
+    try connection.run("DELETE FROM roster_entries WHERE session = \(id)")
+    for entry in roster {
       try connection.run(
         "INSERT INTO roster_entries (session, entry) VALUES (\(id), \(entry.wireBytes))")
     }

@@ -18,11 +18,10 @@ package final class Sessions {
   private let settings: Settings
   private let peers: Peers
   private let links: Links
-  private let database: Database
   private let emit: (Event) -> Void
   private let company: Company
-  private var records: [SessionID: SessionRecord] = [:]
-  private var order: [SessionID] = []
+  private let archive: SessionArchive
+  private let shelf: RosterShelf
   private var joinObservers: [(SessionID, Session.Kind, [PeerID]) -> Void] = []
   private var partingObservers: [(Parting) -> Void] = []
   private var eraseObservers: [(SessionID) -> Void] = []
@@ -34,26 +33,27 @@ package final class Sessions {
     self.settings = settings
     self.peers = peers
     self.links = links
-    self.database = database
     self.emit = emit
     company = Company(me: identity.id, peers: peers, links: links)
     book = SessionBook(crypto: identity, random: randomBytes)
-    for (record, entries) in try await database.read(SessionRecord.all) {
-      records[record.id] = record
-      order.append(record.id)
-      let roster = Roster(session: record.id, kind: record.kind, stored: entries, crypto: identity)
-      book.restore(roster, isOpen: record.end == nil)
+    shelf = RosterShelf(database: database, crypto: identity)
+    archive = try await SessionArchive(database: database)
+    for record in archive.all {
+      let roster = try await shelf.roster(of: record)
+      if record.end == nil { book.restore(roster, isOpen: true) }
       company.meet(roster)
     }
     company.follow(book)
 
+    archive.roster = { [unowned self] id in
+      shelf.noteUse(of: id)
+      return book.rosters[id]
+    }
+    shelf.onIdle = { [unowned self] in if !book.open.contains($0) { book.erase($0) } }
     links.onChange { [unowned self] peer, change in
       decide { if case .up = change { $0.linkUp(peer) } else { $0.linkDown(peer) } }
     }
-    links.on(RosterUpdate.self) { [unowned self] peer, update in
-      let accepted = acceptedInvitation(update.session)
-      decide { $0.receive(update, from: peer, accepted: accepted) }
-    }
+    links.on(RosterUpdate.self) { [unowned self] in receive($1, from: $0) }
     peers.onBlock { [unowned self] in cutOff($0) }
     peers.onChange { [unowned self] in showChange(from: $0, to: $1) }
   }
@@ -69,7 +69,7 @@ package final class Sessions {
   package func list(_ page: PageRequest, state: Session.State? = nil) throws(Problem) -> Page<
     Session
   > {
-    try page.page(of: order.compactMap { records[$0].map(session) }) {
+    try page.page(of: archive.all.map(session)) {
       state == nil || $0.state == state
     }
   }
@@ -87,23 +87,19 @@ package final class Sessions {
     decide { $0.leave(id) }
     let last = try get(text)
     // There will be no record to fail later, so what is unfinished fails now, in plain view.
-    let everyone = book.rosters[id]?.stays.map(\.peer) ?? []
+    let everyone = book.rosters[id]?.stays.map(\.peer) ?? last.members.map(\.id)
     announce(Parting(session: id, peers: everyone, grace: .zero, cause: .sessionLeft))
     await settlePartings()
-    try await database.write { try $0.run("DELETE FROM sessions WHERE id = \(id)") }
-    book.erase(id)
-    records[id] = nil
-    order.removeAll { $0 == id }
+    try await archive.erase(id)
+    decide { $0.erase(id) }
     for observer in eraseObservers { observer(id) }
-    // A roster that came during the deletion has brought the rows back.
-    database.save("an erasure") { try $0.run("DELETE FROM sessions WHERE id = \(id)") }
     emit(.sessionDeleted(last))
   }
 
   // MARK: For the rest of the engine
 
   func record(_ id: String) throws(Problem) -> SessionRecord {
-    guard let record = SessionID(rawValue: id).flatMap({ records[$0] }) else {
+    guard let record = SessionID(rawValue: id).flatMap({ archive[$0] }) else {
       throw .unknown("session", id)
     }
     return record
@@ -148,7 +144,7 @@ package final class Sessions {
 
   /// Why `sender` may not send into the session, if that is so.
   func refusal(of sender: PeerID, in id: SessionID) -> Failure? {
-    let isIn = book.isMember(sender, of: id) || records[id] != nil && company.isLeaving(sender, id)
+    let isIn = book.isMember(sender, of: id) || archive[id] != nil && company.isLeaving(sender, id)
     return isIn && !peers.isBlocked(sender) ? nil : .notAdmitted
   }
 
@@ -161,8 +157,9 @@ package final class Sessions {
     }
   }
 
+  /// It errs towards yes for a session whose roster is on the shelf.
   func hasEverHeld(_ peer: PeerID, _ id: SessionID) -> Bool {
-    book.rosters[id]?.stays.contains { $0.peer == peer } == true
+    book.rosters[id]?.stays.contains { $0.peer == peer } ?? (archive[id] != nil)
   }
 
   func onJoin(_ observer: @escaping (SessionID, Session.Kind, [PeerID]) -> Void) {
@@ -177,22 +174,41 @@ package final class Sessions {
   @discardableResult
   func decide<Result>(_ change: (inout SessionBook) -> Result) -> Result {
     let result = change(&book)
-    var grown: Set<SessionID> = []
+    var (grown, saved) = (Set<SessionID>(), Set<SessionID>())
     while let effect = book.effects.popFirst() {
       if case .grew(let id) = effect { grown.insert(id) }
+      if case .opened(let id, _) = effect { saved.insert(id) }
       carryOut(effect)
     }
-    for id in grown { database.save("a session", saving(id)) }
+    // Last, so that a roster and the end that it brings about are one write.
+    for id in grown where !saved.contains(id) || !book.open.contains(id) { archive.save(id) }
     return result
   }
 
   /// The session, once it is on disk.
   func saved(_ id: SessionID) async throws(Problem) -> Session {
-    try await database.write(saving(id))
+    try await archive.commit(id)
     return try get(id.rawValue)
   }
 
   // MARK: Carrying out
+
+  private func receive(_ update: RosterUpdate, from peer: PeerID) {
+    let id = update.session
+    func merge() {
+      if archive[id] != nil { shelf.noteUse(of: id) }
+      let accepted = acceptedInvitation(id)
+      decide { $0.receive(update, from: peer, accepted: accepted) }
+    }
+    // Joining again cannot wait for the store, as messages may follow, and brings the whole roster.
+    guard let record = archive[id], book.rosters[id] == nil, acceptedInvitation(id) == nil,
+      !shelf.isBusy
+    else { return merge() }
+    shelf.fetchRoster(of: record) { [self] roster in
+      if archive[id] != nil, book.rosters[id] == nil { book.restore(roster, isOpen: false) }
+      merge()
+    }
+  }
 
   private func carryOut(_ effect: SessionBook.Effect) {
     switch effect {
@@ -200,26 +216,27 @@ package final class Sessions {
       links.send(update, to: peer)
     case .opened(let id, let name):
       guard let kind = book.rosters[id]?.kind else { return }
-      if records[id] == nil { order.append(id) }
       company.follow(book)
       let record = SessionRecord(
-        id: id, kind: kind, name: name, createdAt: records[id]?.createdAt ?? .now)
-      records[id] = record
+        id: id, kind: kind, name: name, createdAt: archive[id]?.createdAt ?? .now)
+      archive.keep(record)
       // Before anyone hears of it, since what they then store refers to it.
-      database.save("a session", saving(id))
+      archive.save(id)
       emit(.sessionOpened(session(record)))
       for observer in joinObservers { observer(id, kind, book.others(in: id)) }
     case .grew:
       break
     case .membersChanged(let id, let joined, let left):
-      guard let record = records[id] else { return }
+      guard let record = archive[id] else { return }
       part(from: left, in: id, byOwnChoice: false)
       emit(.sessionUpdated(session(record)))
       if !joined.isEmpty { for observer in joinObservers { observer(id, record.kind, joined) } }
     case .ended(let id, let peer, let reason, let others):
-      records[id]?.end = .init(time: .now, by: peer, reason: reason, members: others)
+      guard var record = archive[id] else { return }
+      record.end = .init(time: .now, by: peer, reason: reason, members: others)
+      archive.keep(record)
       part(from: others, in: id, byOwnChoice: peer == settings.current.id)
-      if let record = records[id] { emit(.sessionEnded(session(record))) }
+      emit(.sessionEnded(session(record)))
     }
   }
 
@@ -246,13 +263,7 @@ package final class Sessions {
       (before?.name, before?.state, before?.route) != (peer.name, peer.state, peer.route)
     else { return }
     for id in book.sessions(with: peer.id) {
-      if let record = records[id] { emit(.sessionUpdated(session(record))) }
-    }
-  }
-
-  private func saving(_ id: SessionID) -> Database.Work<Void> {
-    { [record = records[id], entries = book.rosters[id]?.entries ?? []] in
-      try record?.save(roster: entries, in: $0)
+      if let record = archive[id] { emit(.sessionUpdated(session(record))) }
     }
   }
 

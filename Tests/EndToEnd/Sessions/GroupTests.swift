@@ -58,7 +58,8 @@ import Testing
     #expect(try await carol.texts(in: group) == ["All"])
   }
 
-  @Test func aGroupOutlivesItsFounderWhoCanRejoin() async throws {
+  @Test(arguments: [false, true])
+  func aGroupOutlivesItsFounderWhoCanRejoin(withRestarts: Bool) async throws {
     let (alice, bob, carol, group) = try await trio()
     try await alice.say("before", in: group)
     try await carol.hear("before", in: group)
@@ -67,7 +68,10 @@ import Testing
     try await bob.say("meanwhile", in: group)
     try await carol.hear("meanwhile", in: group)
 
+    // A gateway that has just started has no roster of an ended session in memory.
+    if withRestarts { try await alice.restart() }
     try await carol.bring(alice, into: group)
+    if withRestarts { try await alice.restart() }
     try await rostersAgree([alice, bob, carol], in: group)
     try await bob.say("again", in: group)
     try await alice.hear("again", in: group)
