@@ -13,6 +13,8 @@ final class TransferBook {
   var onChange: (LiveTransfer) -> Void = { _ in }
   /// Called when `saved` has moved on from `before`.
   var onSaved: (LiveTransfer, _ before: TransferRecord) -> Void = { _, _ in }
+  /// Called when a transfer's outcome is on disk, or its row has been erased.
+  var onRetire: (LiveTransfer) -> Void = { _ in }
 
   let database: Database
   let emit: @Network (Event) -> Void
@@ -20,10 +22,14 @@ final class TransferBook {
   private var loads: [Direction: [PeerID: Int]] = [:]
   private var lastRank = 0
   private let settling = Waiters<TransferID>()
+  private let arrears = Arrears<TransferID>(of: "transfer")
 
   init(database: Database, emit: @escaping @Network (Event) -> Void) {
     self.database = database
     self.emit = emit
+    arrears.saveAgain = { [unowned self] ids in
+      save(ids.compactMap { live[$0] }.map { ($0, $0.record) })
+    }
   }
 
   subscript(id: TransferID) -> LiveTransfer? { live[id] }
@@ -56,13 +62,15 @@ final class TransferBook {
     return transfer
   }
 
-  func change(_ transfer: LiveTransfer, _ edit: (inout TransferRecord) -> Void) {
+  /// `tidy` runs once the change is on disk, and before anyone hears of it.
+  func change(
+    _ transfer: LiveTransfer, tidying tidy: (@Network () async -> Void)? = nil,
+    _ edit: (inout TransferRecord) -> Void
+  ) {
     var edited = transfer.record
     edit(&edited)
     guard edited != transfer.record else { return }
-    save([(transfer, edited)]) { problem in
-      if let problem { Log.error("Cannot save the transfer \(transfer.id): \(problem)") }
-    }
+    save([(transfer, edited)], tidying: tidy)
   }
 
   /// Returns once the edits are on disk, in one commit with `work`.
@@ -75,10 +83,9 @@ final class TransferBook {
       edit(&edited)
       return (transfer, edited)
     }
-    let problem = await withCheckedContinuation { continuation in
-      save(edits, alongside: work) { continuation.resume(returning: $0) }
-    }
-    if let problem { throw problem }
+    try await withCheckedContinuation { continuation in
+      save(edits, alongside: work, then: { continuation.resume(returning: $0) })
+    }.get()
   }
 
   func fail(_ transfer: LiveTransfer, _ failure: Failure) {
@@ -104,13 +111,16 @@ final class TransferBook {
     guard live.removeValue(forKey: transfer.id) != nil else { return }
     let record = transfer.record
     loads[record.direction]?[record.peer]? -= record.summary.load
+    arrears.drop(transfer.id)
+    onRetire(transfer)
     settling.wake(transfer.id)
   }
 
   private func save(
     _ edits: [(LiveTransfer, TransferRecord)],
     alongside work: @escaping Database.Work<Void> = { _ in },
-    then report: @escaping @Network (Problem?) -> Void
+    tidying tidy: (@Network () async -> Void)? = nil,
+    then report: @escaping @Network (Result<Void, Problem>) -> Void = { _ in }
   ) {
     for (transfer, edited) in edits {
       transfer.record = edited
@@ -119,23 +129,30 @@ final class TransferBook {
       }
     }
     let records = edits.map(\.0.record)
+    func conclude(_ result: Result<Void, Problem>) {
+      for ((transfer, _), record) in zip(edits, records) { announce(record, of: transfer, result) }
+      report(result)
+    }
     database.write { connection in
       for record in records { try TransferTable(connection).update(record) }
       try work(connection)
     } then: { result in
-      let problem: Problem? = if case .failure(let problem) = result { problem } else { nil }
-      for ((transfer, _), record) in zip(edits, records) {
-        self.announce(record, of: transfer, isStored: problem == nil)
+      guard let tidy, case .success = result else { return conclude(result) }
+      Task {
+        await tidy()
+        conclude(result)
       }
-      report(problem)
     }
     for (transfer, _) in edits { onChange(transfer) }
   }
 
   /// A change that the store refused is announced all the same, since it has taken effect. Its
-  /// transfer stays live, so that the stored record is not taken for the truth.
-  private func announce(_ record: TransferRecord, of transfer: LiveTransfer, isStored: Bool) {
+  /// transfer stays live until the store has caught up, so that the old row is not taken for true.
+  private func announce(
+    _ record: TransferRecord, of transfer: LiveTransfer, _ result: Result<Void, Problem>
+  ) {
     guard live[record.id] === transfer else { return }
+    arrears.note(result, for: record.id)
     let before = transfer.saved
     transfer.saved = record
     if record.state != before.state || record.summary != before.summary {
@@ -143,7 +160,7 @@ final class TransferBook {
     }
     onSaved(transfer, before)
     guard record.isSettled else { return }
-    if isStored, record == transfer.record { retire(transfer) }
+    if case .success = result, record == transfer.record { retire(transfer) }
     settling.wake(record.id)
   }
 }

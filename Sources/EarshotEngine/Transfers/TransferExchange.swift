@@ -130,24 +130,33 @@ final class TransferExchange {
   }
 
   /// Reads go through the queue of writes too, so that a peer's frames take effect in their order.
+  /// What the store refuses is tried again, unless there is a way to give up.
   private func consultStore<Value: Sendable>(
     for peer: PeerID, load: Int = 1, _ work: @escaping @Sendable (TransferTable) throws -> Value,
     then use: @escaping @Network (Value) -> Void,
-    orElse giveUp: @escaping @Network (Problem) -> Void = { _ in }
+    orElse giveUp: (@Network (Problem) -> Void)? = nil
   ) {
     // No honest peer has this many transfers to speak of.
     guard lookups[peer, default: 0] < 4 * TransferBook.mostLivePerPeer else { return }
     lookups[peer, default: 0] += load
+    func finish() { lookups[peer] = lookups[peer].flatMap { $0 > load ? $0 - load : nil } }
     book.database.write {
       try work(TransferTable($0))
     } then: { result in
-      self.lookups[peer]? -= load
-      if self.lookups[peer] == 0 { self.lookups[peer] = nil }
-      switch result {
-      case .success(let value): use(value)
-      case .failure(let problem):
-        Log.error("Cannot look up the transfers with \(peer.short): \(problem)")
+      switch (result, giveUp) {
+      case (.success(let value), _):
+        finish()
+        use(value)
+      case (.failure(let problem), let giveUp?):
+        Log.error("Cannot record a transfer from \(peer.short): \(problem)")
+        finish()
         giveUp(problem)
+      case (.failure, nil):
+        Task {
+          await pause(for: .seconds(1))
+          finish()
+          self.consultStore(for: peer, load: load, work, then: use)
+        }
       }
     }
   }

@@ -46,6 +46,7 @@ package final class Transfers {
 
     book.onChange = review
     book.onSaved = followUp
+    book.onRetire = { [reception] in if $0.record.direction == .incoming { reception.clearUp($0) } }
     links.onChange(linkChanged)
     links.onBulkLink(for: .transfer, reception.accept)
     sessions.onParting { [deadlines] in
@@ -147,7 +148,8 @@ package final class Transfers {
     if let source = saved.source {
       spool.release(source)
     } else if saved.state != .completed {
-      reception.discard(transfer)
+      // At once, since the room that this frees may be what the store is waiting for.
+      reception.clearUp(transfer)
     }
   }
 

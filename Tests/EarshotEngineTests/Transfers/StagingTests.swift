@@ -39,6 +39,11 @@ import Testing
     }
   }
 
+  /// Without the hidden folder's ledger, which outlasts a landing.
+  private func landed() throws -> [String] {
+    try contents(of: "downloads").filter { !$0.hasPrefix(".hidden/ledger") }
+  }
+
   private func position(files: Int, offset: Int64 = 0) -> ContentPosition {
     var position = ContentPosition()
     (position.entries, position.files, position.offset) = (files, files, offset)
@@ -117,7 +122,7 @@ import Testing
       if $0.path.text == "a.txt" { try scratch.write("downloads/a.txt", "old") }
     }
     #expect(try await placement.land(in: nil, size: 3, digest: nil).path.text == "a (2).txt")
-    #expect(try contents(of: "downloads") == ["a (2).txt=new", "a.txt=old"])
+    #expect(try landed() == ["a (2).txt=new", "a.txt=old"])
   }
 
   @Test(arguments: 0...2)
@@ -126,14 +131,14 @@ import Testing
     if stepsTaken >= 1 { rename(scratch["downloads/.hidden/content"], scratch["downloads/a.txt"]) }
     if stepsTaken >= 2 { try downloads.remove(hidden) }
     #expect(try await placement().resume(landing) == landing)
-    #expect(try contents(of: "downloads") == ["a.txt=new"])
+    #expect(try landed() == ["a.txt=new"])
   }
 
   @Test func aFileThatTookTheNameDuringACrashIsNotTakenForTheTransfer() async throws {
     let landing = try await landingCutShort()
     try scratch.write("downloads/a.txt", "other")
     #expect(try await placement().resume(landing)?.path.text == "a (2).txt")
-    #expect(try contents(of: "downloads") == ["a (2).txt=new", "a.txt=other"])
+    #expect(try landed() == ["a (2).txt=new", "a.txt=other"])
   }
 
   @Test func aFileThatItsOwnerMovedOnDuringACrashIsNotFetchedAgain() async throws {

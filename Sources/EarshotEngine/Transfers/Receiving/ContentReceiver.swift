@@ -73,6 +73,12 @@ actor ContentReceiver {
     return nil
   }
 
+  /// On its own thread, so that a transfer that has landed waits for no other's clean-up.
+  func removeStaging() {
+    // `Reception` tries again when it drops the record, and reports what fails then.
+    try? staging.removeFolder()
+  }
+
   private func placement() throws -> Placement {
     Placement(
       from: staging.folderName, in: try Folder(making: staging.downloads), summary: summary

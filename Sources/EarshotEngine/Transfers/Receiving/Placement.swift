@@ -6,7 +6,8 @@ import Glibc
 /// Moves staged content to its real name: once, whole, and never over anything else.
 ///
 /// The place and the inode are committed before the move. Whatever step a crash follows, `resume`
-/// can then tell whether the move was made, and so never makes a second copy.
+/// can then tell whether the move was made, and so never makes a second copy. The hidden folder
+/// is left for the caller to remove, once the outcome is stored.
 struct Placement {
   private let downloads: Folder
   private let stagingName: FileName
@@ -53,7 +54,7 @@ struct Placement {
         try search.recover(from: error)
         continue
       }
-      try finish(in: target)
+      try sync(target)
       return landing
     }
   }
@@ -71,7 +72,7 @@ struct Placement {
       }
       // Only the move empties the hidden folder, so its owner has taken the content on since.
     }
-    try finish(in: target ?? downloads)
+    try sync(target ?? downloads)
     return landing
   }
 
@@ -81,10 +82,9 @@ struct Placement {
     return FileName(fitting: text.hasPrefix(StagingRecord.namePrefix) ? "_" + text : text)
   }
 
-  private func finish(in target: Folder) throws {
+  private func sync(_ target: Folder) throws {
     try target.sync()
     if target !== downloads { try downloads.sync() }
-    try downloads.remove(stagingName)
   }
 
   private func existingFolder(_ name: FileName) throws -> Folder? {

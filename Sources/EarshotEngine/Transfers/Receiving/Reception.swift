@@ -3,7 +3,6 @@ import EarshotLinks
 import EarshotModels
 import EarshotProtocol
 import EarshotStore
-import Glibc
 
 /// Takes the links that senders open, sees each transfer land, and clears up after those that do not.
 @Network
@@ -60,8 +59,8 @@ final class Reception {
     }
   }
 
-  /// Call it for a transfer that will never land.
-  func discard(_ transfer: LiveTransfer) {
+  /// Removes the hidden folder of a settled transfer, and then the record of that folder.
+  func clearUp(_ transfer: LiveTransfer) {
     transfer.startWork { [self] in await removeStaging(of: transfer.id) }
   }
 
@@ -95,7 +94,7 @@ final class Reception {
       progress: transfer.progress)
     do {
       if let landing = try await work(receiver) {
-        return await complete(transfer, at: landing, in: staging.downloads)
+        return complete(transfer, at: landing, in: staging.downloads, by: receiver)
       }
     } catch {
       if transfer.isLanding || !error.isInterruption {
@@ -106,17 +105,15 @@ final class Reception {
     if !transfer.record.isSettled { book.change(transfer) { $0.isRunning = false } }
   }
 
-  private func complete(_ transfer: LiveTransfer, at landing: Landing, in folder: String) async {
-    let id = transfer.id
-    let unstage: Database.Work<Void> = { try StagingRecord.delete(id, in: $0) }
-    do {
-      try await book.commit([transfer], alongside: unstage) {
-        $0.summary.size = landing.size
-        $0.path = (folder == "/" ? "" : folder) + "/" + landing.path.text
-        $0.settle(.completed(landing.digest))
-      }
-    } catch {
-      Log.error("Cannot save that the transfer \(id) has landed: \(error)")
+  /// The emptied hidden folder stays until the outcome is on disk. It is what shows after a crash
+  /// that the content has landed, even if its owner has taken that away since.
+  private func complete(
+    _ transfer: LiveTransfer, at landing: Landing, in folder: String, by receiver: ContentReceiver
+  ) {
+    book.change(transfer, tidying: { await receiver.removeStaging() }) {
+      $0.summary.size = landing.size
+      $0.path = (folder == "/" ? "" : folder) + "/" + landing.path.text
+      $0.settle(.completed(landing.digest))
     }
   }
 
@@ -124,13 +121,7 @@ final class Reception {
     do {
       let staging = try await book.database.read { try StagingRecord.find(id, in: $0) }
       guard let staging else { return }
-      try await cleaner.run { () throws(SystemError) in
-        do throws(SystemError) {
-          try Folder(path: staging.downloads).remove(staging.folderName)
-        } catch {
-          guard error.code == ENOENT || error.code == ENOTDIR else { throw error }
-        }
-      }
+      try await cleaner.run(staging.removeFolder)
       try await book.database.write { try StagingRecord.delete(id, in: $0) }
     } catch {
       Log.warning("What arrived of the transfer \(id) stays until the next start: \(error)")

@@ -1,6 +1,8 @@
+import EarshotIO
 import EarshotModels
 import EarshotProtocol
 import EarshotStore
+import Glibc
 
 /// What is stored of an incoming transfer's hidden folder.
 struct StagingRecord: Sendable {
@@ -13,6 +15,15 @@ struct StagingRecord: Sendable {
   static let namePrefix = ".earshot-"
 
   var folderName: FileName { FileName(fitting: Self.namePrefix + id.rawValue) }
+
+  /// It is no error if the folder is gone, or the downloads folder is.
+  func removeFolder() throws(SystemError) {
+    do {
+      try Folder(path: downloads).remove(folderName)
+    } catch {
+      guard error.code == ENOENT || error.code == ENOTDIR else { throw error }
+    }
+  }
 
   func save(in connection: Connection) throws {
     try connection.run(
