@@ -62,6 +62,7 @@ let testTargets: [Target] =
   ].map { tests($0 + "Tests", uses: [.target(name: $0)]) } + [
     tests("EarshotProtocolTests", uses: ["EarshotProtocol", "EarshotIO"]),
     tests("EarshotRelayTests", uses: ["EarshotRelay", "EarshotLinks"]),
+    tests("Soak", uses: []),
     tests("EndToEnd", uses: ["EarshotLinks", "EarshotIO"]),
   ]
 

@@ -10,3 +10,10 @@ fail() {
   echo "$*" >&2
   exit 1
 }
+
+# Runs a command on a private network that has only loopback.
+offline() {
+  local namespaces=(--net --mount)
+  ((EUID == 0)) || namespaces+=(--map-root-user)
+  unshare "${namespaces[@]}" sh -c 'ip link set lo up && exec "$@"' offline "$@"
+}

@@ -38,7 +38,7 @@ package final class TestGateway: Sendable {
   package var dataFolder: String { folder["data"] }
   package var downloads: String { folder["downloads"] }
   package var token: String {
-    get throws { try folder.text("data/token").trimmingCharacters(in: .newlines) }
+    get throws { try dataFile("token").trimmingCharacters(in: .newlines) }
   }
   /// All that it has logged, in every run.
   package var log: String {
@@ -85,11 +85,11 @@ package final class TestGateway: Sendable {
 
   /// Starts it on the same data folder, with other options for this run if any are given.
   package func start(options: [String]? = nil) async throws {
-    unlink(folder["data/url"])
+    unlink(reach("data/url"))
     let process = try await launch(options: options)
     let written: String = try await eventually("\(name) listens") {
       process.isRunning
-        ? try folder.text("data/url").firstMatch(of: /http:\S+\d/).map { "\($0.0)" } : ""
+        ? try dataFile("url").firstMatch(of: /http:\S+\d/).map { "\($0.0)" } : ""
     }
     guard process.isRunning else {
       throw TestFailure("\(name) did not start: \(try process.errors)")
@@ -145,11 +145,18 @@ package final class TestGateway: Sendable {
   }
 
   /// The most memory that this run has had resident, in bytes.
-  package func peakMemory() throws -> Int {
-    let status = try String(contentsOfFile: "/proc/\(process.id)/status", encoding: .utf8)
-    guard let kibibytes = status.firstMatch(of: /VmHWM:\s*(\d+)/).flatMap({ Int($0.1) }) else {
-      throw TestFailure("\(name) is not running.")
-    }
-    return kibibytes << 10
+  package func peakMemory() throws -> Int { try process.figure("VmHWM") << 10 }
+
+  /// The path by which the test reaches something in `folder`, also on a disk that is mounted there.
+  package func reach(_ name: String) -> String { host.pathFromOutside(folder[name]) }
+
+  /// Every name in a folder of its own, hidden ones too.
+  package func names(in subfolder: String = "downloads") throws -> [String] {
+    guard FileManager.default.fileExists(atPath: reach(subfolder)) else { return [] }
+    return try FileManager.default.contentsOfDirectory(atPath: reach(subfolder)).sorted()
+  }
+
+  private func dataFile(_ name: String) throws -> String {
+    try String(contentsOfFile: reach("data/\(name)"), encoding: .utf8)
   }
 }

@@ -12,6 +12,23 @@ import Testing
     try await slow.bob.waitUntilTidy()
   }
 
+  @Test func anOfferThatComesAfterItsSenderHasLeftGetsOnlyTheGrace() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    try await bob.stop()
+    let transfer = try await alice.upload("x", as: "a", in: session)
+    try await alice.post(transfer + "/pause")
+    try await alice.post("/sessions/\(session)/leave")
+    try await bob.start()
+    try await bob.wait(for: transfer, toBe: "paused")
+    try await alice.kill()
+    try await bob.stop()
+    // Half a minute passes.
+    try await bob.shell(
+      "sqlite3 data/earshot.db 'UPDATE transfers SET deadline = deadline - 30000'")
+    try await bob.start()
+    #expect(try await bob.settle(transfer, as: "failed").error.code == "session_ended")
+  }
+
   @Test func erasingASessionFailsWhatIsQueuedInPlainView() async throws {
     let (alice, bob, session) = try await pairedGateways()
     try await bob.stop()
@@ -30,11 +47,8 @@ import Testing
   @Test func messagesLeavePartOfTheDiskFreeSoThatHistoryCanBeErased() async throws {
     let alice = try await TestGateway.start("alice")
     let bob = try await TestGateway("bob", on: .start())
-    let disk = try await bob.host.mountDisk(megabytes: 200)
-    // The harness looks for the gateway's address in its usual folder.
-    try FileManager.default.createSymbolicLink(
-      atPath: bob.dataFolder, withDestinationPath: bob.host.pathFromOutside(disk))
-    try await bob.start(options: ["--data-dir", disk])
+    let disk = try await bob.host.mountDisk(megabytes: 200, at: bob.dataFolder)
+    try await bob.start()
     let session = try await alice.pair(with: bob)
     try await bob.host.shell("fallocate -l 186M \(disk)/ballast")
 

@@ -42,12 +42,6 @@ extension TestGateway {
     return settled
   }
 
-  /// Every name in a folder of its own, hidden ones too.
-  func names(in subfolder: String = "downloads") throws -> [String] {
-    guard FileManager.default.fileExists(atPath: folder[subfolder]) else { return [] }
-    return try FileManager.default.contentsOfDirectory(atPath: folder[subfolder]).sorted()
-  }
-
   func waitUntilTidy(leaving landed: [String] = [], at caller: SourceLocation = #_sourceLocation)
     async throws
   {

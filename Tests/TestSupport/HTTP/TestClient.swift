@@ -62,6 +62,9 @@ package final class TestClient: Sendable {
     return TestExchange(socket: socket, method: method)
   }
 
+  /// Closes the connections that are kept alive, so that the server holds nothing for this client.
+  package func disconnect() { idle.withLock { $0 = [] } }
+
   /// One that has been idle for long is not used: the server may close it under the next request.
   private func keptConnection() -> TestSocket? {
     guard let (socket, since) = idle.withLock({ $0.popLast() }) else { return nil }

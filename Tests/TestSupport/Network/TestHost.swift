@@ -160,19 +160,31 @@ package final class TestHost: Sendable {
   @discardableResult
   package func changeAddress() async throws -> String {
     let fresh = network.nextHostNumber()
+    let address = "10.77.\(200 + fresh >> 8 % 50).\(fresh & 255)"
     try await shell(
       """
       ip address flush dev eth0
-      ip address add 10.77.200.\(fresh)/16 dev eth0
-      ip address add fe80::200:\(fresh)/64 dev eth0 nodad
+      ip address add \(address)/16 dev eth0
+      ip address add fe80::200:\(fresh % 10_000)/64 dev eth0 nodad
       """)
-    return "10.77.200.\(fresh)"
+    return address
   }
 
   /// Mounts a small file system that only this host has, and returns its path there.
-  package func mountDisk(megabytes: Int, named name: String = "disk") async throws -> String {
-    try await shell("mkdir -p \(name); mount -t tmpfs -o size=\(megabytes)m tmpfs \(name)")
-    return folder[name]
+  @discardableResult
+  package func mountDisk(megabytes: Int, at path: String? = nil) async throws -> String {
+    let path = path ?? folder["disk"]
+    try await shell("mkdir -p \(path); mount -t tmpfs -o size=\(megabytes)m tmpfs \(path)")
+    return path
+  }
+
+  /// Leaves not a byte free on a disk from `mountDisk`, until `freeDisk`.
+  package func fillDisk(at path: String) async throws {
+    try await shell("mountpoint \(path); ! cat /dev/zero >> \(path)/.ballast")
+  }
+
+  package func freeDisk(at path: String) async throws {
+    try await run(["rm", "\(path)/.ballast"])
   }
 
   /// The path by which the test itself reaches a file on this host's own mounts.

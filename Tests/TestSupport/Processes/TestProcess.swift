@@ -64,6 +64,16 @@ package final class TestProcess: Sendable {
     }
   }
 
+  /// A number from `/proc/PID/status`, such as `Threads`. Sizes are in kibibytes.
+  package func figure(_ name: String) throws -> Int {
+    let lines = try String(contentsOfFile: "/proc/\(id)/status", encoding: .utf8)
+      .split(separator: "\n")
+    guard let line = lines.first(where: { $0.hasPrefix(name + ":") }),
+      let number = Int(line.filter(\.isNumber))
+    else { throw TestFailure("\(label) is not running.") }
+    return number
+  }
+
   /// Signals the process alone, as `kill` does.
   package func signal(_ number: Int32) {
     state.withLock { if $0.status == nil { _ = Glibc.kill($0.id, number) } }

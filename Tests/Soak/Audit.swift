@@ -1,0 +1,138 @@
+import Foundation
+import TestSupport
+
+/// Holds what the gateways show, once they are idle, against the ledger.
+struct Audit {
+  private(set) var breaches: [String] = []
+  /// How many deliveries and transfers ended in each way.
+  private(set) var outcomes: [String: Int] = [:]
+
+  private let fleet: Fleet
+  private let ledger: Ledger
+
+  init(of fleet: Fleet, against ledger: Ledger) async throws {
+    self.fleet = fleet
+    self.ledger = ledger
+    for session in fleet.sessions { try await checkMessages(in: session) }
+    try await checkTransfers()
+  }
+
+  // MARK: Messages
+
+  private mutating func checkMessages(in session: Fleet.Session) async throws {
+    let path = "/sessions/\(session.id)/messages"
+    let accepted = await ledger.messages.filter { $0.session == session.id }
+    for member in session.members {
+      guard let last = accepted.last(where: { $0.sender === member }) else { continue }
+      _ = try await member.get("/messages/\(last.id)?wait=45")
+    }
+    var histories: [String: [DynamicJSON]] = [:]
+    for member in session.members { histories[member.name] = try await member.list(path) }
+
+    for sender in session.members {
+      let own = (histories[sender.name] ?? []).filter { $0.from == sender.id }
+      let accepted = accepted.filter { $0.sender === sender }
+      compare(own, with: accepted, "\(sender.name)'s own messages")
+      for recipient in session.others(than: sender) {
+        let heard = (histories[recipient.name] ?? []).filter { $0.from == sender.id }
+        let failed = try await checkDeliveries(of: own, to: recipient, who: heard)
+        compare(
+          heard, with: accepted.filter { !failed.contains($0.id) },
+          "\(sender.name)'s messages at \(recipient.name)")
+      }
+    }
+  }
+
+  /// Returns the IDs of those that failed.
+  private mutating func checkDeliveries(
+    of sent: [DynamicJSON], to recipient: TestGateway, who heard: [DynamicJSON]
+  ) async throws -> Set<String> {
+    let arrivals = Dictionary(heard.map { ($0.id, $0.receivedAt) }) { first, _ in first }
+    var failed: Set<String> = []
+    // A message was refused before the next one of its sender was taken.
+    var nextArrival = DynamicJSON.null
+    for message in sent.reversed() {
+      let (state, code) = (message.delivery[recipient.id], message.errors[recipient.id].code)
+      outcomes["messages \(state)" + (code == .null ? "" : ": \(code)"), default: 0] += 1
+      nextArrival = arrivals[message.id] ?? nextArrival
+      guard state != "delivered" else { continue }
+      if state == "failed" { failed.insert("\(message.id)") }
+      let wasFull = try await ledger.had(
+        [.fullData], on: recipient, from: date(message.sentAt), to: date(nextArrival))
+      if code != "disk_full" || !wasFull {
+        breaches.append(
+          "No fault explains that \(message.id), sent at \(message.sentAt), is \(state) for "
+            + "\(recipient.name): \(message.errors[recipient.id])")
+      }
+    }
+    return failed
+  }
+
+  private mutating func compare(_ shown: [DynamicJSON], with due: [Ledger.Message], _ what: String)
+  {
+    let (shownIDs, dueIDs) = (shown.map { "\($0.id)" }, due.map(\.id))
+    guard shownIDs == dueIDs else {
+      let (lost, extra) = (Set(dueIDs).subtracting(shownIDs), Set(shownIDs).subtracting(dueIDs))
+      let place = zip(shownIDs, dueIDs).prefix { $0 == $1 }.count
+      return breaches.append(
+        "\(what) part from the ledger at number \(place): \(lost.count) lost \(Array(lost.prefix(3))), "
+          + "\(extra.count) too many \(Array(extra.prefix(3))), any others out of order.")
+    }
+    for (message, entry) in zip(shown, due)
+    where message.text != entry.body.text || message.data != entry.body.data {
+      breaches.append("Of \(what), \(entry.id) differs from what was sent.")
+    }
+  }
+
+  // MARK: Transfers
+
+  private mutating func checkTransfers() async throws {
+    var shown: [String: [String: DynamicJSON]] = [:]
+    for gateway in fleet.gateways {
+      for transfer in try await gateway.list("/transfers") {
+        shown[gateway.name, default: [:]]["\(transfer.id)"] = transfer
+      }
+    }
+    var landings = await ledger.landings
+    for entry in await ledger.transfers {
+      let sent = shown[entry.sender.name]?.removeValue(forKey: entry.id) ?? .null
+      let received = shown[entry.recipient.name]?.removeValue(forKey: entry.id) ?? .null
+      let copies = landings.removeValue(
+        forKey: .init(name: entry.name, holder: entry.recipient.name))
+      let code = sent.error.code
+      outcomes["transfers \(sent.state)" + (code == .null ? "" : ": \(code)"), default: 0] += 1
+      let isRight =
+        if sent.state == "completed" {
+          copies == 1 && received.state == "completed" && received.sha256 == sent.sha256
+        } else {
+          // A receiver whose store is full refuses an offer without a record of it.
+          try await isExplained(sent, of: entry) && copies == nil
+            && (received == .null || received.state == "failed")
+        }
+      if !isRight {
+        breaches.append(
+          "\(entry.name) landed \(copies ?? 0) times at \(entry.recipient.name). "
+            + "The sender shows \(sent), and the receiver \(received)")
+      }
+    }
+    for copy in landings.keys {
+      breaches.append("\(copy.holder) got \(copy.name), which was not sent there.")
+    }
+    // What is left belongs to uploads that got no 2xx.
+    for transfer in shown.values.flatMap(\.values) where transfer.state != "failed" {
+      breaches.append("No request was answered with \(transfer)")
+    }
+  }
+
+  private func isExplained(_ sent: DynamicJSON, of entry: Ledger.Transfer) async throws -> Bool {
+    guard sent.error.code == "disk_full" else { return false }
+    return try await ledger.had(
+      [.fullData, .fullDownloads], on: entry.recipient, from: date(sent.createdAt),
+      to: date(sent.finishedAt))
+  }
+
+  /// What has not happened yet counts as happening now.
+  private func date(_ time: DynamicJSON) throws -> Date {
+    try time.string.map(Date.ISO8601FormatStyle(includingFractionalSeconds: true).parse) ?? .now
+  }
+}

@@ -1,0 +1,97 @@
+import Foundation
+import TestSupport
+import Testing
+
+/// What one process holds while it is idle.
+struct Footprint: CustomStringConvertible {
+  /// What may fill without being a leak: the latest events, SQLite's two caches, and the freed
+  /// memory that the allocator keeps.
+  private static let memoryAllowance = 24 << 20
+  /// What Swift's runtime makes when it first needs it, and then keeps.
+  private static let runtimeDescriptors = ["eventfd", "eventpoll", "timerfd", "timerfd", "timerfd"]
+  private static let runtimeThreads = Array(
+    repeating: "pool", count: ProcessInfo.processInfo.activeProcessorCount + 2)
+
+  /// Resident, and not backed by a file.
+  private let memory: Int
+  private let threads: [String]
+  /// The kind of each, such as `socket`.
+  private let descriptors: [String]
+  private let children: Int
+  /// Its staging folders and spool files.
+  private let files: [String]
+
+  private init(of process: TestProcess, files: [String] = []) throws {
+    /// An entry that has gone since the listing cannot be read, and does not count.
+    func each(in folder: String, _ read: (String) throws -> String) throws -> [String] {
+      let path = "/proc/\(process.id)/\(folder)"
+      return try FileManager.default.contentsOfDirectory(atPath: path)
+        .compactMap { try? read("\(path)/\($0)") }
+    }
+    memory = try process.figure("RssAnon") << 10
+    threads = try each(in: "task") { try String(contentsOfFile: $0 + "/comm", encoding: .utf8) }
+      .map { $0.contains(/qos|Dispatch/) ? "pool" : String($0.dropLast()) }
+    descriptors = try each(in: "fd", FileManager.default.destinationOfSymbolicLink)
+      .map { $0.hasPrefix("/") ? "file" : $0.replacing(/anon_inode|[^a-z]/, with: "") }
+    children = process.children.count
+    self.files = files
+  }
+
+  /// Of each process, by its name.
+  static func all(in fleet: Fleet) throws -> [String: Footprint] {
+    var all = [Fault.relay: try Footprint(of: fleet.relay.process)]
+    for gateway in fleet.gateways {
+      gateway.client.disconnect()
+      all[gateway.name] = try Footprint(
+        of: gateway.process, files: gateway.names() + gateway.names(in: "data/spool"))
+    }
+    return all
+  }
+
+  /// Once they have stopped shrinking, since what a transfer held goes a moment after it ends.
+  static func steady(in fleet: Fleet) async throws -> [String: Footprint] {
+    try await eventually("the gateways come to rest") {
+      let earlier = try all(in: fleet)
+      try await Task.sleep(for: .milliseconds(500))
+      let now = try all(in: fleet)
+      return leaks(in: earlier, since: now).isEmpty ? now : nil
+    }
+  }
+
+  /// Gives connections that a fault has stranded the time to run out.
+  static func all(in fleet: Fleet, returningTo start: [String: Footprint]) async throws
+    -> [String: Footprint]
+  {
+    let deadline = ContinuousClock.now + .seconds(90)
+    return try await eventually("every process is measured", within: .seconds(100)) {
+      let now = try all(in: fleet)
+      return leaks(in: now, since: start).isEmpty || .now > deadline ? now : nil
+    }
+  }
+
+  static func leaks(in end: [String: Footprint], since start: [String: Footprint]) -> [String] {
+    start.flatMap { name, start in
+      (end[name]?.growth(since: start) ?? []).map { "\(name) has kept \($0)" }
+    }
+  }
+
+  var description: String {
+    "\(memory >> 20) MiB, \(threads.count) threads, \(descriptors.count) descriptors, "
+      + "\(files.count) staging or spool files"
+  }
+
+  private func growth(since start: Footprint) -> [String] {
+    func extra(_ kinds: [String], beyond allowed: [String]) -> [String] {
+      allowed.reduce(into: kinds) { kinds, kind in
+        if let index = kinds.firstIndex(of: kind) { kinds.remove(at: index) }
+      }
+    }
+    let memory = memory - start.memory
+    return extra(threads, beyond: start.threads + Self.runtimeThreads).map { "a thread: \($0)" }
+      + extra(descriptors, beyond: start.descriptors + Self.runtimeDescriptors)
+      .map { "a descriptor: \($0)" }
+      + files.map { "a file: \($0)" }
+      + (children > start.children ? ["a child process"] : [])
+      + (memory > Self.memoryAllowance ? ["\(memory >> 20) MiB of memory"] : [])
+  }
+}
