@@ -20,6 +20,21 @@ import Testing
     try await slow.expectNothingLeft("failed", code: change.code)
   }
 
+  @Test(arguments: [("echo new > tree/b", "source_changed"), ("rm tree/b", "source_gone")])
+  func oneFileThatChangesOrVanishesFailsItsWholeFolder(script: String, code: String) async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    try await bob.stop()
+    for name in ["a", "b", "c"] { try alice.folder.write("tree/\(name)", name) }
+    let transfer = try await alice.send(path: alice.folder["tree"], in: session)
+    try await alice.shell(script)
+    try await bob.start()
+    for end in [alice, bob] {
+      let error = try await end.settle(transfer, as: "failed").error
+      #expect(error.code == code && "\(error.detail)".hasPrefix("\"b\""))
+      try await end.waitUntilTidy()
+    }
+  }
+
   @Test(arguments: ["chunked", "sized", "killed"])
   func anUploadThatBreaksOffIsNeverDelivered(how: String) async throws {
     let (alice, bob, session) = try await pairedGateways()
@@ -88,6 +103,21 @@ import Testing
       try await bob.shell("ls -A \(disk)") == "fits"
     }
     #expect(try await bob.get("/diagnostics").checks.array.contains { $0.code == "downloads_full" })
+  }
+
+  @Test func aDiskThatAnotherProgramFillsMidwayFailsAtBothEnds() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    try await bob.host.mountDisk(megabytes: 4, at: bob.downloads)
+    let upload = try await alice.open("PUT", "/sessions/\(session)/files/a")
+    try await upload.send(Data("x".utf8))
+    let id = try await bob.wait(for: "/transfers") { $0.items[0].transferred == 1 }.items[0].id
+    try await bob.host.fillDisk(at: bob.downloads)
+    // So little that the receiver takes the room on trust, and the disk itself refuses.
+    try await upload.send(Data(count: 100_000))
+    for end in [alice, bob] {
+      #expect(try await end.settle("/transfers/\(id)", as: "failed").error.code == "disk_full")
+    }
+    try await bob.waitUntilTidy(leaving: [".ballast"])
   }
 
   @Test func anUploadTooLargeForTheSpoolIsRefusedBeforeItIsSent() async throws {
