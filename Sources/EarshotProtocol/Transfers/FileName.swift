@@ -44,6 +44,10 @@ package struct FileName: Hashable, WireValue {
       let isReserved = scalar < " " || "\"*:<>?\\|\u{FFFD}".unicodeScalars.contains(scalar)
       return !isReserved && (self == .portable || scalar.isASCII)
     }
+
+    fileprivate func refusesEnd(of name: String) -> Bool {
+      self != .exact && [".", " "].contains(name.unicodeScalars.last)
+    }
   }
 
   /// The name for the `copy`th thing that wants it, such as `report (2).pdf`.
@@ -52,10 +56,14 @@ package struct FileName: Hashable, WireValue {
   package func variant(copy: Int, spelling: Spelling, isFolder: Bool) -> FileName {
     if copy == 1, spelling == .exact, bytes.count <= spelling.byteLimit { return self }
     var name = String(text.unicodeScalars.map { spelling.allows($0) ? Character($0) : "_" })
-    if spelling != .exact, name.hasSuffix(".") || name.hasSuffix(" ") { name += "_" }
+    if spelling.refusesEnd(of: name) { name += "_" }
     let stem = isFolder ? name[...] : Self.stem(of: name)
     let ending = (copy == 1 ? "" : " (\(copy))") + name[stem.endIndex...]
-    return FileName(fitting: stem.cut(toByteCount: spelling.byteLimit - ending.utf8.count) + ending)
+    let kept = stem.cut(toByteCount: spelling.byteLimit - ending.utf8.count)
+    // One character can be too long to keep, and its extension alone would be a hidden file.
+    var fitted = (kept.isEmpty ? "_" : kept) + ending
+    if spelling.refusesEnd(of: fitted) { fitted = String(fitted.unicodeScalars.dropLast()) + "_" }
+    return FileName(fitting: fitted)
   }
 
   private static func stem(of name: String) -> Substring {
@@ -73,47 +81,6 @@ package struct FileName: Hashable, WireValue {
   }
 
   package func write(to writer: inout WireWriter) { writer.write(bytes) }
-}
-
-/// The way from the top of a transfer to something in it. The top itself has no names.
-package struct RelativePath: Hashable, WireValue {
-  /// A walk holds a descriptor for each level.
-  package static let deepest = 256
-  package static let top = RelativePath([])
-
-  package var names: [FileName]
-
-  package init(_ names: some Sequence<FileName>) { self.names = Array(names) }
-
-  /// Nil unless `bytes` are valid names with one slash between each two.
-  package init?(joined bytes: some Collection<UInt8>) {
-    let parts = bytes.split(
-      separator: FileName.separator, maxSplits: Self.deepest, omittingEmptySubsequences: false)
-    names = parts.compactMap { FileName($0) }
-    guard bytes.isEmpty || (names.count == parts.count && names.count <= Self.deepest) else {
-      return nil
-    }
-  }
-
-  package var joined: [UInt8] {
-    var bytes: [UInt8] = []
-    for name in names {
-      if !bytes.isEmpty { bytes.append(FileName.separator) }
-      bytes += name.bytes
-    }
-    return bytes
-  }
-
-  package var text: String { String(decoding: joined, as: UTF8.self) }
-
-  package init(from reader: inout WireReader) throws(WireError) {
-    guard let path = Self(joined: try reader.read([UInt8].self)) else {
-      throw WireError("a path is too deep, or leads out of its folder")
-    }
-    self = path
-  }
-
-  package func write(to writer: inout WireWriter) { writer.write(joined) }
 }
 
 extension UInt8 {

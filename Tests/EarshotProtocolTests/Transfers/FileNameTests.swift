@@ -57,6 +57,16 @@ import Testing
     #expect(variant("dots...", .portable) == "dots..._")
   }
 
+  @Test(arguments: [" ", "."])
+  func cuttingLeavesNoEndThatADiskRefuses(end: String) {
+    let start = String(repeating: "a", count: 142)
+    #expect(variant(start + end + "more", .portable, isFolder: true) == start + "_")
+  }
+
+  @Test func aNameWhoseFirstCharacterIsTooLongDoesNotBecomeHidden() {
+    #expect(variant("e" + String(repeating: "\u{301}", count: 200) + ".txt") == "_.txt")
+  }
+
   @Test(arguments: ["", ".", "..", "a/b", "a\0b"])
   func anyTextFitsIntoAValidName(text: String) {
     #expect(FileName(FileName(fitting: text).bytes) != nil)
