@@ -51,6 +51,13 @@ import Testing
     #expect(read.detail == #"a\u{1B}[2Jb\u{202E}"#)
   }
 
+  @Test func aPeersLongReasonStaysTheSameOnceItIsStored() throws {
+    let read = try Failure(
+      wireBytes: Failure("gone", String(repeating: "\n", count: 300)).wireBytes)
+    #expect(read.detail.count == 1000)
+    #expect(try Failure(wireBytes: read.wireBytes) == read)
+  }
+
   @Test func aHelloOfAnotherVersionNamesBothVersions() {
     let error = #expect(throws: WireError.self) { try Hello(wireBytes: [0, 9]) }
     #expect(error?.description == "one side speaks protocol version 9 and the other 1")

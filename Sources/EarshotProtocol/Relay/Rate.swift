@@ -14,7 +14,7 @@ package struct Allowance: Sendable {
   private let cost: Duration
   private let depth: Duration
   /// When the whole burst is there again.
-  private var fullAt: ContinuousClock.Instant?
+  private var fullAt: Instant?
 
   package init(_ rate: Rate) {
     cost = .seconds(1) / max(1, rate.perSecond)
@@ -22,12 +22,12 @@ package struct Allowance: Sendable {
   }
 
   /// Spends one, if there is one.
-  package mutating func take(at now: ContinuousClock.Instant) -> Bool {
+  package mutating func take(at now: Instant) -> Bool {
     let next = max(fullAt ?? now, now) + cost
     guard next - now <= depth else { return false }
     fullAt = next
     return true
   }
 
-  package func isFull(at now: ContinuousClock.Instant) -> Bool { fullAt ?? now <= now }
+  package func isFull(at now: Instant) -> Bool { fullAt ?? now <= now }
 }

@@ -74,5 +74,3 @@ package struct StreamOutcome: Frame {
 
   package func write(to writer: inout WireWriter) { writer.write(id, state, transferred, error) }
 }
-
-extension ByteStream.State: WireValue {}

@@ -73,21 +73,3 @@ package struct TransferProgress: Frame, Equatable {
 
   package func write(to writer: inout WireWriter) { writer.write(id, bytes) }
 }
-
-extension Direction: WireValue {}
-
-extension WireReader {
-  /// Small enough that a few can be added without overflow.
-  package static let largestCount: Int64 = 1 << 60
-
-  /// A size, count or offset.
-  package mutating func readCount(upTo limit: Int64 = largestCount) throws(WireError) -> Int64 {
-    let count: Int64 = try read()
-    guard (0...limit).contains(count) else { throw WireError("a size or count is out of range") }
-    return count
-  }
-
-  package mutating func readOptionalCount() throws(WireError) -> Int64? {
-    try read(Bool.self) ? try readCount() : nil
-  }
-}

@@ -74,5 +74,3 @@ package struct SkippedList: WireValue, Equatable {
     for item in items { writer.write(item.path, item.reason) }
   }
 }
-
-extension Transfer.Kind: WireValue {}

@@ -6,6 +6,9 @@ extension Session.Kind: WireValue {}
 extension Session.EndReason: WireValue {}
 extension DisplayName: WireValue {}
 extension ServiceType: WireValue {}
+extension Direction: WireValue {}
+extension Transfer.Kind: WireValue {}
+extension ByteStream.State: WireValue {}
 
 extension WireValue where Self: CheckedText {
   package init(from reader: inout WireReader) throws(WireError) {
@@ -40,7 +43,9 @@ extension Failure: WireValue {
     guard code.utf8.count <= 64, code.madeVisible == code else {
       throw WireError("a failure's code is not a short word")
     }
-    self.init(code, String(detail.unicodeScalars.prefix(1000)).madeVisible)
+    // Escapes lengthen it, so it is cut after them too, or it would change each time it is stored.
+    func cut(_ text: String) -> String { String(text.unicodeScalars.prefix(1000)) }
+    self.init(code, cut(cut(detail).madeVisible))
   }
 
   package func write(to writer: inout WireWriter) { writer.write(code, detail) }
