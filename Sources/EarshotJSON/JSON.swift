@@ -6,6 +6,9 @@ import EarshotModels
 package enum JSON {
   /// How many objects and arrays a document may hold inside one another.
   package static let maximumDepth = 32
+  /// How many values a request may hold. jansson takes up to 230 bytes for each, so 8 MiB of empty
+  /// objects would cost 640 MB.
+  package static let maximumValues = 10_000
 
   /// Writes `value` compactly, on one line.
   ///
@@ -19,12 +22,17 @@ package enum JSON {
     return (slot.value ?? .null).serialized()
   }
 
-  /// Reads a document. Each failure is a 400 that names the field and the cause.
+  /// Reads a document. Each failure names the field and the cause.
   ///
-  /// With `rejectingUnknownFields`, an object may hold only the coding keys of its type.
+  /// `rejectingUnknownFields` is for requests: an object may hold only the coding keys of its type,
+  /// and the document only `maximumValues`.
   package static func decode<Value: Decodable>(
     _ type: Value.Type, from bytes: [UInt8], rejectingUnknownFields: Bool = false
   ) throws(Problem) -> Value {
+    if rejectingUnknownFields, hasTooManyValues(bytes) {
+      throw .tooLarge(
+        "body_too_large", "The JSON holds more than \(maximumValues) values. Send less at once.")
+    }
     let root = try Node(parsing: bytes)
     defer { root.release() }
     guard root.nests(within: maximumDepth) else { throw .tooDeep }
@@ -34,6 +42,22 @@ package enum JSON {
     } catch {
       throw decoder.problem(from: error, decoding: type)
     }
+  }
+
+  /// Each value but the outermost follows a comma or an opening bracket that is outside strings.
+  private static func hasTooManyValues(_ bytes: [UInt8]) -> Bool {
+    guard bytes.count > maximumValues else { return false }
+    var (values, isInString, isEscaped) = (0, false, false)
+    for byte in bytes {
+      switch byte {
+      case _ where isEscaped: isEscaped = false
+      case UInt8(ascii: "\\"): isEscaped = true
+      case UInt8(ascii: "\""): isInString.toggle()
+      case UInt8(ascii: ","), UInt8(ascii: "["), UInt8(ascii: "{"): values += isInString ? 0 : 1
+      default: break
+      }
+    }
+    return values > maximumValues
   }
 }
 

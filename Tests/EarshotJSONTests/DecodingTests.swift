@@ -81,14 +81,30 @@ import Testing
 
   @Test(arguments: [
     "2023-11-14T22:13:20Z", "2023-11-14t22:13:20.000z", "2023-11-15T05:13:20.0000001+07:00",
+    "2023-11-14T18:43:19.9996-03:30",
   ])
   func timesAreReadInAnyZoneAndPrecision(text: String) throws {
     #expect(try read(Date.self, "\"\(text)\"") == Date(milliseconds: 1_700_000_000_000))
   }
 
-  @Test(arguments: ["yesterday", "2023-11-14", "2023-13-14T22:13:20Z", "2023-11-14T22:13:20Z!"])
+  @Test(arguments: [
+    "yesterday", "2023-11-14", "2023-13-14T22:13:20Z", "2023-11-14T22:13:20Z!",
+    "2023-11-14T22:13:80Z", "2023-02-29T22:13:20Z", "2023-11-14T24:00:00Z", "2023-11-14T22:13:20.Z",
+    "2023-11-14T22:13:20+24:00", "2023-11-14T22:13:20", "999999999-11-14T22:13:20Z",
+  ])
   func otherTextIsNoTime(text: String) throws {
     #expect(try refusal(Date.self, "\"\(text)\"").detail.contains("RFC 3339"))
+  }
+
+  @Test func aRequestHoldsOnlySoManyValuesWhateverItsTextsSay() throws {
+    let text = String(repeating: #"\\\",[{"#, count: JSON.maximumValues)
+    #expect(
+      try read(NewMessage.self, #"{"text":"\#(text)"}"#).text?.count == 5 * JSON.maximumValues)
+
+    let list = "[" + String(repeating: "0,", count: JSON.maximumValues) + "0]"
+    let problem = #expect(throws: Problem.self) { try read([Int].self, list) }
+    #expect(problem?.status == 413)
+    #expect(try JSON.decode([Int].self, from: Array(list.utf8)).count == JSON.maximumValues + 1)
   }
 
   @Test func nestingEndsAt32Levels() throws {
