@@ -34,6 +34,7 @@ package final class WebSocket: @unchecked Sendable {
   private var reader: AdaptiveReader
   private var piecesRead: UInt8 = 0
   private var hasReceivedClose = false
+  private var hasBrokenFrame = false
 
   /// `early` is what was read from `channel` beyond the handshake.
   package init(
@@ -98,14 +99,22 @@ package final class WebSocket: @unchecked Sendable {
     beginClosing(closure)
     let deadline = Task { if await pause(for: .seconds(1)) { abort() } }
     await sender.flush()
-    // Closing over unread bytes resets the connection, which can take the close frame with it.
-    while !hasReceivedClose, let unread = try? await reader.read(), !unread.isEmpty {}
+    await awaitAnswerToClose()
     deadline.cancel()
     abort()
   }
 
   /// Ends the connection at once, from any task.
   package func abort() { channel.close() }
+
+  /// Closing over unread bytes resets the connection, which can take the close frame with it.
+  /// A failure to read only ends the wait, since the connection is given up either way.
+  private func awaitAnswerToClose() async {
+    // A client that has answered may wait for the server to hang up (RFC 6455, section 7.1.1).
+    while !hasReceivedClose, !hasBrokenFrame, (try? await nextData()) != nil {}
+    // Nothing after a broken frame may be read as frames (section 7.1.7).
+    while hasBrokenFrame, let unread = try? await reader.read(), !unread.isEmpty {}
+  }
 
   private func nextData() async throws -> (bytes: [UInt8], endsMessage: Bool) {
     while true {
@@ -135,6 +144,7 @@ package final class WebSocket: @unchecked Sendable {
     do {
       return try decoder.next()
     } catch {
+      hasBrokenFrame = true
       beginClosing(error)
       throw error
     }

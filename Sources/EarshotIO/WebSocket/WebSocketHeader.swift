@@ -35,10 +35,12 @@ struct WebSocketHeader {
 
   init(_ bytes: [UInt8]) throws(WebSocketClosure) {
     var callbacks = wslay_frame_callbacks()
-    callbacks.recv_callback = { buffer, _, _, input in
-      let input = input?.assumingMemoryBound(to: [UInt8].self).pointee ?? []
-      buffer?.update(from: input, count: input.count)
-      return input.count
+    callbacks.recv_callback = { buffer, room, _, input in
+      guard let input = input?.assumingMemoryBound(to: [UInt8].self) else { return -1 }
+      let count = min(room, input.pointee.count)
+      buffer?.update(from: input.pointee, count: count)
+      input.pointee.removeFirst(count)
+      return count
     }
     // wslay reports a frame only with the start of its payload, for which one byte stands in.
     var input = bytes + [0]

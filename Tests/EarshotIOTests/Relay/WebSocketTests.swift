@@ -76,6 +76,9 @@ struct WebSocketTests {
     (frame(0x80, [1]), 1002),
     (frame(0x02, [1]) + frame(0x82, [1]), 1002),
     (frame(0x09), 1002),
+    ([0x89, 0xFE, 0, 126, 0, 0, 0, 0], 1002),
+    ([0x82, 0xFE, 0, 125, 0, 0, 0, 0], 1002),
+    ([0x82, 0xFF, 0x80] + Array(repeating: 0, count: 11), 1002),
     (frame(0x88, [3]), 1002),
     (frame(0x88, [0x03, 0xED]), 1002),
     (frame(0x81, [0x41]), 1003),
@@ -92,6 +95,20 @@ struct WebSocketTests {
     let answer = try await client.read(upTo: 200)
     #expect(answer.first == 0x88)
     #expect(Array(answer.dropFirst(2).prefix(2)) == [UInt8(code >> 8), UInt8(code & 0xFF)])
+  }
+
+  @Test func aServerHangsUpAsSoonAsItsCloseIsAnswered() async throws {
+    let client = ScriptedChannel([Self.frame(0x82, [1]), Self.frame(0x88), [0]])
+    await WebSocket(over: client, as: .server, messageLimit: 10, heartbeat: Self.calm).end()
+    #expect(client.unread.withLock { $0 } == [[0]])
+  }
+
+  @Test func whatFollowsABrokenFrameIsDrainedAndNotTakenForAClose() async throws {
+    let client = ScriptedChannel([Self.frame(0x83), Self.frame(0x88), [0]])
+    let socket = WebSocket(over: client, as: .server, messageLimit: 10, heartbeat: Self.calm)
+    await #expect(throws: WebSocketClosure.self) { try await socket.receiveMessage() }
+    await socket.end()
+    #expect(client.unread.withLock { $0.isEmpty })
   }
 
   @Test func aLongReasonIsCutBetweenCharacters() {
@@ -120,4 +137,15 @@ struct WebSocketTests {
     defer { dribble.cancel() }
     await #expect(throws: TimeoutError.self) { try await socket.receiveMessage() }
   }
+}
+
+/// Gives one piece to each read, and so shows how far its reader has gone.
+private struct ScriptedChannel: ByteChannel {
+  let unread: Locked<[[UInt8]]>
+
+  init(_ pieces: [[UInt8]]) { unread = Locked(pieces) }
+
+  func read(upTo limit: Int) -> [UInt8] { unread.withLock { $0.isEmpty ? [] : $0.removeFirst() } }
+  func write(_ bytes: [UInt8]) {}
+  func close() {}
 }
