@@ -2,7 +2,7 @@ internal import CCurl
 import EarshotIO
 import Glibc
 
-/// One libcurl transfer, with the settings that every outgoing connection shares.
+/// One libcurl transfer at a time, with the settings that every outgoing connection shares.
 ///
 /// Safe to share because its owner uses it from one thread at a time. Only cancelling crosses
 /// threads, by a lock and a call that libcurl makes for that purpose.
@@ -31,7 +31,7 @@ final class CurlHandle: @unchecked Sendable {
   }
 
   deinit {
-    curl_multi_remove_handle(multi, easy)
+    stop()
     curl_easy_cleanup(easy)
     curl_multi_cleanup(multi)
     errorText.deallocate()
@@ -40,35 +40,70 @@ final class CurlHandle: @unchecked Sendable {
   func set(_ option: CURLoption, _ value: Int) { earshot_curl_set_number(easy, option, value) }
   func set(_ option: CURLoption, _ value: String?) { earshot_curl_set_text(easy, option, value) }
 
-  /// Runs the transfer on a thread of its own, since resolving names and loading CAs can block.
-  func perform() async throws {
-    let result = await withTaskCancellationHandler {
-      await withCheckedContinuation { continuation in
-        startThread(named: "curl") { self.run { continuation.resume(returning: $0) } }
-      }
-    } onCancel: {
-      isCancelled.withLock { $0 = true }
-      curl_multi_wakeup(multi)
-    }
-    try result.get()
+  /// What a proxy answered to CONNECT, and 0 if none did.
+  var proxyStatus: Int { earshot_curl_number(easy, CURLINFO_HTTP_CONNECTCODE) }
+
+  /// Begins a transfer with the options as they are now.
+  func start() {
+    isCancelled.withLock { $0 = false }
+    curl_multi_add_handle(multi, easy)
   }
 
-  private func run(then finish: (Result<Void, any Error>) -> Void) {
+  /// Ends the transfer, and keeps its connection if that is fit for another.
+  func stop() { curl_multi_remove_handle(multi, easy) }
+
+  /// Does what can be done without waiting. Returns the transfer's result once it has ended.
+  func step() -> CURLcode? {
     var running: Int32 = 0
-    curl_multi_add_handle(multi, easy)
-    while curl_multi_perform(multi, &running) == CURLM_OK, running > 0 {
-      guard !isCancelled.withLock({ $0 }) else {
-        finish(.failure(CancellationError()))
-        // This waits for a name look-up that is under way, so the caller has been let go first.
-        curl_multi_remove_handle(multi, easy)
-        return
+    let isRunning = curl_multi_perform(multi, &running) == CURLM_OK && running > 0
+    return isRunning ? nil : earshot_curl_result(multi)
+  }
+
+  /// Waits for a second at most, until there is another step to take.
+  func wait() throws(CancellationError) {
+    curl_multi_poll(multi, nil, 0, 1000, nil)
+    try checkCancellation()
+  }
+
+  /// For any thread.
+  func cancel() {
+    isCancelled.withLock { $0 = true }
+    curl_multi_wakeup(multi)
+  }
+
+  func checkCancellation() throws(CancellationError) {
+    if isCancelled.withLock({ $0 }) { throw CancellationError() }
+  }
+
+  /// Runs the transfer on a thread of its own, since resolving names and loading CAs can block.
+  func perform() async throws {
+    start()
+    try await withTaskCancellationHandler {
+      try await withCheckedThrowingContinuation { continuation in
+        startThread(named: "curl") {
+          do {
+            continuation.resume(returning: try self.runToEnd())
+          } catch {
+            continuation.resume(throwing: error)
+            // This waits for a name look-up that is under way, so the caller has been let go first.
+            self.stop()
+          }
+        }
       }
-      curl_multi_poll(multi, nil, 0, 1000, nil)
+    } onCancel: {
+      cancel()
     }
-    let code = earshot_curl_result(multi)
-    guard code != CURLE_OK else { return finish(.success(())) }
-    let proxyStatus = earshot_curl_number(easy, CURLINFO_HTTP_CONNECTCODE)
-    finish(.failure(CurlError(code, detail: String(cString: errorText), proxyStatus: proxyStatus)))
+  }
+
+  private func runToEnd() throws {
+    while true {
+      switch step() {
+      case nil: try wait()
+      case CURLE_OK: return
+      case let code?:
+        throw CurlError(code, detail: String(cString: errorText), proxyStatus: proxyStatus)
+      }
+    }
   }
 
   /// The curl program honours OpenSSL's two variables, but the library leaves that to its caller.

@@ -17,7 +17,7 @@ package struct Handshake: Sendable {
   /// What came back was not HTTP, or not the answer to this handshake.
   package struct NotUnderstood: Error {}
 
-  private static let sizeLimit = 16 * 1024
+  private static let bodyLimit = 16 * 1024
 
   private let origin: Origin
   private let head: String
@@ -27,7 +27,7 @@ package struct Handshake: Sendable {
   package init(to origin: Origin, path: String, headers: [String: String] = [:]) {
     self.origin = origin
     let standard = [
-      "GET \(path) HTTP/1.1", "Host: \(origin.authority)", "User-Agent: earshot/\(earshotVersion)",
+      "GET \(path) HTTP/1.1", "Host: \(origin.hostHeader)", "User-Agent: earshot/\(earshotVersion)",
       "Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13",
       "Sec-WebSocket-Key: \(key.text)",
     ]
@@ -38,39 +38,36 @@ package struct Handshake: Sendable {
   package func open(messageLimit: Int, heartbeat: WebSocket.Heartbeat) async throws -> WebSocket {
     let connection = try await CurlConnection(to: origin)
     try await connection.write(Array(head.utf8))
-    var (status, headers, rest) = try await Self.readHead(from: connection)
-    guard status == 101 else {
-      let length = headers["content-length"].flatMap(Int.init) ?? 0
-      let wanted = (0...Self.sizeLimit).contains(length) ? length : 0
-      while rest.count < wanted { rest += try await Self.readMore(from: connection) }
-      throw Refusal(status: status, headers: headers, body: Array(rest.prefix(wanted)))
+    var parser = ResponseHead.Parser()
+    while true {
+      guard let answer = try parser.add(try await Self.readMore(from: connection)) else { continue }
+      guard answer.status == 101 else {
+        throw try await Self.refusal(answer, followedBy: parser.unread, on: connection)
+      }
+      guard isAccepted(by: answer) else { throw NotUnderstood() }
+      return WebSocket(
+        over: connection, as: .client, early: parser.unread, messageLimit: messageLimit,
+        heartbeat: heartbeat)
     }
-    guard headers["sec-websocket-accept"] == key.answer,
-      headers["upgrade"]?.lowercased() == "websocket", headers["sec-websocket-extensions"] == nil
-    else { throw NotUnderstood() }
-    return WebSocket(
-      over: connection, as: .client, early: rest, messageLimit: messageLimit, heartbeat: heartbeat)
   }
 
-  private static func readHead(
-    from connection: CurlConnection
-  ) async throws -> (status: Int, headers: [String: String], rest: [UInt8]) {
-    var bytes: [UInt8] = []
-    while bytes.count < sizeLimit {
-      bytes += try await readMore(from: connection)
-      guard zip(bytes, "HTTP/1.".utf8).allSatisfy(==) else { break }
-      guard let end = bytes.firstRange(of: Array("\r\n\r\n".utf8)) else { continue }
-      let lines = String(decoding: bytes[..<end.lowerBound], as: UTF8.self).split(separator: "\r\n")
-      guard let status = lines.first?.split(separator: " ").dropFirst().first.flatMap({ Int($0) })
-      else { break }
-      var headers: [String: String] = [:]
-      for parts in lines.dropFirst().map({ $0.split(separator: ":", maxSplits: 1) })
-      where parts.count == 2 {
-        headers[parts[0].lowercased()] = parts[1].split(separator: " ").joined(separator: " ")
-      }
-      return (status, headers, Array(bytes[end.upperBound...]))
-    }
-    throw NotUnderstood()
+  /// What a client must check (RFC 6455, section 4.1). It has asked for no extension or subprotocol.
+  private func isAccepted(by answer: ResponseHead) -> Bool {
+    answer.headers["upgrade"]?.lowercased() == "websocket"
+      && answer.header("connection", lists: "upgrade")
+      && answer.headers["sec-websocket-accept"] == key.answer
+      && answer.headers["sec-websocket-extensions"] == nil
+      && answer.headers["sec-websocket-protocol"] == nil
+  }
+
+  private static func refusal(
+    _ answer: ResponseHead, followedBy start: [UInt8], on connection: CurlConnection
+  ) async throws -> Refusal {
+    let length = answer.headers["content-length"].flatMap(Int.init) ?? 0
+    let wanted = (0...bodyLimit).contains(length) ? length : 0
+    var body = start
+    while body.count < wanted { body += try await readMore(from: connection) }
+    return Refusal(status: answer.status, headers: answer.headers, body: Array(body.prefix(wanted)))
   }
 
   private static func readMore(from connection: CurlConnection) async throws -> [UInt8] {

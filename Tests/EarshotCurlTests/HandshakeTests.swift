@@ -1,6 +1,7 @@
-import EarshotCurl
 import EarshotIO
 import Testing
+
+@testable import EarshotCurl
 
 @Suite(.timeLimit(.minutes(10)))
 struct HandshakeTests {
@@ -30,18 +31,41 @@ struct HandshakeTests {
     }
   }
 
-  @Test func aMessageThatComesWithTheAnswerIsNotLost() async throws {
+  /// An answer with the right key, and these further headers.
+  private static func acceptance(of request: String, with headers: String) -> [UInt8] {
+    let key = request.split(separator: "\r\n").first { $0.hasPrefix("Sec-WebSocket-Key: ") }
+    let answer = key?.split(separator: " ").last.flatMap { WebSocketKey(String($0)) }?.answer ?? ""
+    return Array("HTTP/1.1 101 OK\r\n\(headers)\r\nsec-websocket-accept:\(answer)\r\n\r\n".utf8)
+  }
+
+  @Test(arguments: ["", "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"])
+  func aMessageThatComesWithTheAnswerIsNotLost(interim: String) async throws {
     let server = serve { [port] request in
       let lines = request.split(separator: "\r\n")
       #expect(lines.starts(with: ["GET /a/b HTTP/1.1", "Host: 127.0.0.1:\(port)"]))
       #expect(lines.contains("Extra: yes"))
-      let key = lines.first { $0.hasPrefix("Sec-WebSocket-Key: ") }?.split(separator: " ").last
-      let answer = key.flatMap { WebSocketKey(String($0)) }?.answer ?? ""
-      let head = "HTTP/1.1 101 OK\r\nUPGRADE: WebSocket\r\nsec-websocket-accept:\(answer)\r\n\r\n"
-      return Array(head.utf8) + [0x82, 2, 4, 2]
+      let headers = "UPGRADE:\tWebSocket \r\nConnection: upgrade\r\nConnection: keep-alive"
+      return interim.utf8 + Self.acceptance(of: request, with: headers) + [0x82, 2, 4, 2]
     }
     #expect(try await open().receiveMessage() == [4, 2])
     _ = try await server.value
+  }
+
+  @Test(arguments: [
+    "Upgrade: websocket", "Connection: Upgrade", "Upgrade: websocket\r\nConnection: close",
+    "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Protocol: chat",
+    "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Extensions: permessage-deflate",
+    "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: another",
+  ])
+  func anAnswerThatTheStandardRulesOutIsNotUnderstood(headers: String) async throws {
+    let server = serve { Self.acceptance(of: $0, with: headers) }
+    await #expect(throws: Handshake.NotUnderstood.self) { try await open() }
+    _ = try await server.value
+  }
+
+  @Test func theHostHeaderHoldsNoZoneAndNoLineBreak() {
+    #expect(Origin(authority: "[fe80::1%1]:81", isSecure: false)?.hostHeader == "[fe80::1]:81")
+    #expect(Origin(authority: "[fe80::1%lo:\r\nx]", isSecure: false) == nil)
   }
 
   @Test func anotherStatusIsARefusalWithItsBody() async throws {
@@ -54,7 +78,8 @@ struct HandshakeTests {
 
   private static let nonsense = [
     "SSH-2.0-OpenSSH\r\n", "HTTP/1.1 what\r\n\r\n",
-    "HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: wrong\r\n\r\n",
+    String(repeating: "HTTP/1.1 100 Continue\r\n\r\n", count: 1000),
+    "HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: wrong\r\n\r\n",
     "HTTP/1.1 200 OK\r\nEndless: " + String(repeating: "x", count: 20_000),
   ]
 

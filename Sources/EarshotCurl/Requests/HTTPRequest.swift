@@ -27,4 +27,9 @@ package struct HTTPRequest: Sendable {
     self.body = body
     self.patience = patience
   }
+
+  /// Whether carrying it out twice does no more than once.
+  var isRepeatable: Bool {
+    !["POST", "PATCH"].contains(method) || headers["Idempotency-Key"] != nil
+  }
 }

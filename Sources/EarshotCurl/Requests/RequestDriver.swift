@@ -4,19 +4,17 @@ import EarshotIO
 /// Runs one request after another on one connection.
 ///
 /// libcurl runs only while a caller waits for it, so a slow caller slows the server down and no
-/// bytes pile up. Safe to share because all but the two locked values is used by one exchange at a
+/// bytes pile up. Safe to share because all but `result` and cancelling is for one exchange at a
 /// time, which touches libcurl only on the worker or while the worker is idle.
 final class RequestDriver: @unchecked Sendable {
   private static let bufferSize = 256 << 10
 
   let origin: Origin
   private let handle: CurlHandle
-  private let multi = curl_multi_init()
   /// Resolving names and loading CAs can block.
   private let worker = Worker(named: "http")
   private let result = Locked<CURLcode?>(nil)
-  private let isCancelled = Locked(false)
-  private var traffic = Traffic()
+  private var traffic = Traffic(isRepeatable: true)
   private var headers: UnsafeMutablePointer<curl_slist>?
 
   var hasSucceeded: Bool { result.withLock { $0 == CURLE_OK } }
@@ -28,29 +26,29 @@ final class RequestDriver: @unchecked Sendable {
     handle.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
     handle.set(CURLOPT_CONNECTTIMEOUT, 15)
     handle.set(CURLOPT_TCP_KEEPALIVE, 1)
+    // Well within a gateway's idle time-out, so that no request crosses the end of its connection.
+    handle.set(CURLOPT_MAXAGE_CONN, 30)
     handle.set(CURLOPT_BUFFERSIZE, Self.bufferSize)
     handle.set(CURLOPT_UPLOAD_BUFFERSIZE, Self.bufferSize)
     installCallbacks()
   }
 
   deinit {
-    curl_multi_remove_handle(multi, handle.easy)
-    curl_multi_cleanup(multi)
+    handle.stop()
     curl_slist_free_all(headers)
   }
 
   func begin(_ request: HTTPRequest) {
-    curl_multi_remove_handle(multi, handle.easy)
-    traffic = Traffic()
+    handle.stop()
+    traffic = Traffic(isRepeatable: request.isRepeatable)
     result.withLock { $0 = nil }
-    isCancelled.withLock { $0 = false }
     handle.set(CURLOPT_URL, origin.description + request.target)
     handle.set(CURLOPT_CUSTOMREQUEST, request.method)
     let lines = request.headers.map { "\($0): \($1)" } + [prepare(request.body)]
     curl_slist_free_all(headers)
     headers = lines.reduce(nil) { curl_slist_append($0, $1) }
     earshot_curl_set_pointer(handle.easy, CURLOPT_HTTPHEADER, headers)
-    curl_multi_add_handle(multi, handle.easy)
+    handle.start()
   }
 
   /// Makes a change, and runs libcurl until the goal is reached or the answer has ended well.
@@ -61,14 +59,13 @@ final class RequestDriver: @unchecked Sendable {
   ) async throws -> Value {
     try await withTaskCancellationHandler {
       try await worker.run { [self] in
-        try checkCancellation()
+        try handle.checkCancellation()
         change(&traffic)
         try run(within: patience, until: isReached)
         return take(&traffic)
       }
     } onCancel: {
-      isCancelled.withLock { $0 = true }
-      curl_multi_wakeup(multi)
+      handle.cancel()
     }
   }
 
@@ -82,24 +79,17 @@ final class RequestDriver: @unchecked Sendable {
     while !isReached(traffic) {
       if let code = result.withLock({ $0 }) {
         guard code != CURLE_OK else { return }
-        throw CurlError(
-          code, proxyStatus: earshot_curl_number(handle.easy, CURLINFO_HTTP_CONNECTCODE))
+        // A callback aborts only to keep a request that got no answer from being sent again.
+        let cause = code == CURLE_ABORTED_BY_CALLBACK ? CURLE_GOT_NOTHING : code
+        throw CurlError(cause, proxyStatus: handle.proxyStatus)
       }
       if hasRun {
         if let patience, .now - start > patience { throw TimeoutError(limit: patience) }
-        curl_multi_poll(multi, nil, 0, 1000, nil)
-        try checkCancellation()
+        try handle.wait()
       }
-      var running: Int32 = 0
-      if curl_multi_perform(multi, &running) != CURLM_OK || running == 0 {
-        result.withLock { $0 = earshot_curl_result(multi) }
-      }
+      if let code = handle.step() { result.withLock { $0 = code } }
       hasRun = true
     }
-  }
-
-  private func checkCancellation() throws {
-    if isCancelled.withLock({ $0 }) { throw CancellationError() }
   }
 
   /// Returns the `Expect` header that suits the body.
@@ -124,8 +114,12 @@ final class RequestDriver: @unchecked Sendable {
 
   private func installCallbacks() {
     let context = Unmanaged.passUnretained(self).toOpaque()
-    for option in [CURLOPT_READDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA] {
+    for option in [CURLOPT_READDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_PREREQDATA] {
       earshot_curl_set_pointer(handle.easy, option, context)
+    }
+    earshot_curl_ask_before_sending(handle.easy) { context, _, _, _, _ in
+      RequestDriver.at(context)?.traffic.maySend() == true
+        ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
     }
     earshot_curl_set_callback(handle.easy, CURLOPT_READFUNCTION) { start, _, count, context in
       RequestDriver.at(context)?.traffic.fill(.init(start: start, count: count)) ?? 0

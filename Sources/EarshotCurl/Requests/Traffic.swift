@@ -11,7 +11,18 @@ struct Traffic: Sendable {
   var status: Int?
   var incoming: [UInt8] = []
 
+  private let isRepeatable: Bool
+  private var wasSent = false
   private var announcedStatus = 0
+
+  init(isRepeatable: Bool) { self.isRepeatable = isRepeatable }
+
+  /// When a kept connection ends without an answer, libcurl sends any request again, although the
+  /// server may have carried it out (RFC 9110, section 9.2.2).
+  mutating func maySend() -> Bool {
+    defer { wasSent = true }
+    return isRepeatable || !wasSent
+  }
 
   /// Returns what libcurl's read callback is to.
   mutating func fill(_ buffer: UnsafeMutableRawBufferPointer) -> Int {

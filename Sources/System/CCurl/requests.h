@@ -15,3 +15,7 @@ static inline void earshot_curl_set_callback(CURL *handle, CURLoption option,
                                              curl_read_callback callback) {
   curl_easy_setopt(handle, option, callback);
 }
+
+static inline void earshot_curl_ask_before_sending(CURL *handle, curl_prereq_callback callback) {
+  curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, callback);
+}
