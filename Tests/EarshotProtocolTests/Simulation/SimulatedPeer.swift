@@ -1,20 +1,5 @@
-import EarshotIO
 import EarshotModels
 import EarshotProtocol
-import TestSupport
-
-/// Keys and signatures that follow from a number, so that a seed repeats exactly and runs quickly.
-/// `RosterTests` has the real ones.
-struct NumberedKey: Cryptography {
-  let publicKey: [UInt8]
-
-  func sha256(_ bytes: [UInt8]) -> [UInt8] { SHA256.digest(bytes) }
-  func sign(_ message: [UInt8]) -> [UInt8] { sha256(publicKey + message) }
-
-  func isValid(signature: [UInt8], of message: [UInt8], by publicKey: [UInt8]) -> Bool {
-    signature == sha256(publicKey + message)
-  }
-}
 
 /// A gateway's state machines, with the least shell that can drive them and a disk that can lag.
 final class SimulatedPeer {
@@ -34,14 +19,16 @@ final class SimulatedPeer {
   private(set) var invitations: InvitationBook
   private(set) var shown: [InvitationID: Negotiation] = [:]
   private(set) var outcomes: [InvitationID: Outcome] = [:]
-  /// The sessions that its owner has made, offered or said yes to.
-  private(set) var consents: Set<SessionID> = []
+  /// Each time that it entered a session, or took a message, against its owner's will.
+  private(set) var breaches: [String] = []
   private(set) var outbox: [Delivery] = []
   private(set) var inbox: [(sender: PeerID, envelope: Envelope)] = []
 
   private unowned let world: World
   private let key: NumberedKey
   private let name = DisplayName(fitting: "peer")
+  /// The sessions that its owner has made, offered or said yes to, for as long as that stands.
+  private var consents: Set<SessionID> = []
   private var disk: SessionBook
   private var newPairs: [SessionID: Roster] = [:]
   private var windows: [PeerID: SendWindow] = [:]
@@ -137,7 +124,7 @@ final class SimulatedPeer {
       sessions.restore(roster, isOpen: disk.open.contains(roster.session))
     }
     invitations = InvitationBook(crypto: key, random: world.randomBytes)
-    (windows, leaving) = ([:], [:])
+    (windows, leaving, consents) = ([:], [:], disk.open)
   }
 
   func tick() {
@@ -204,7 +191,10 @@ final class SimulatedPeer {
     let isAdmitted =
       sessions.isMember(peer, of: envelope.session)
       || leaving[envelope.session]?.contains(peer) == true
-    if isNew, isAdmitted { inbox.append((peer, envelope)) }
+    if isNew, isAdmitted {
+      inbox.append((peer, envelope))
+      checkConsent(to: envelope.session, "took a message in")
+    }
     let refusal = isNew && !isAdmitted ? Failure("refused", "No member.") : nil
     world.send(Receipt(for: envelope.id, refusal: refusal), from: id, to: peer)
   }
@@ -216,9 +206,22 @@ final class SimulatedPeer {
       } else if let effect = invitations.effects.popFirst() {
         carryOut(effect)
       } else {
-        return
+        return withdrawSpentConsent()
       }
     }
+  }
+
+  /// A yes ends with its invitation or its session, so an old one covers nothing new.
+  private func withdrawSpentConsent() {
+    let awaited = invitations.pending.values.filter { $0.isAnswered || $0.direction == .outgoing }
+    consents = consents.filter { session in
+      sessions.open.contains(session) || leaving[session]?.isEmpty == false
+        || awaited.contains { $0.offer.session == session }
+    }
+  }
+
+  private func checkConsent(to session: SessionID, _ deed: String) {
+    if !consents.contains(session) { breaches.append("\(id.short) \(deed) \(session) unasked") }
   }
 
   private func carryOut(_ effect: SessionBook.Effect) {
@@ -226,6 +229,7 @@ final class SimulatedPeer {
     case .send(let update, let peer):
       world.send(update, from: id, to: peer)
     case .opened(let session, _):
+      checkConsent(to: session, "entered")
       let kind = sessions.rosters[session]?.kind ?? .group
       invitations.joined(session, kind: kind, peers: sessions.others(in: session))
     case .membersChanged(let session, let joined, let left):

@@ -11,8 +11,8 @@ private let seeds: ClosedRange<UInt64> = {
 }()
 
 @Suite struct SimulationTests {
-  @Test func thePromisesHoldThroughCutsCrashesAndReordering() throws {
-    var delivered = 0
+  @Test func thePromisesHoldThroughPartitionsCrashesLossAndReordering() throws {
+    var (delivered, lost, overtaken) = (0, 0, 0)
     var largestGroup = 0
     for seed in seeds {
       let world = World(peers: 5, seed: seed)
@@ -24,13 +24,17 @@ private let seeds: ClosedRange<UInt64> = {
       let broken = world.brokenPromises
       try #require(broken.isEmpty, "Seed \(seed): \(broken)")
       delivered += world.peers.map(\.inbox.count).reduce(0, +)
+      lost += world.framesSent - world.framesReceived
+      overtaken += world.framesOvertaken
       for peer in world.peers {
         largestGroup = peer.sessions.rosters.values.map(\.members.count).reduce(largestGroup, max)
       }
     }
-    // Without traffic the promises would hold for nothing.
+    // Without traffic and faults the promises would hold for nothing.
+    guard seeds.count >= 100 else { return }
     #expect(delivered > seeds.count * 10)
-    #expect(largestGroup == 5 || seeds.count < 100)
+    #expect(min(lost, overtaken) > seeds.count)
+    #expect(largestGroup == 5)
   }
 }
 
@@ -43,7 +47,7 @@ extension World {
     let prompt = one.invitations.pending.keys.sorted().filter { one.shown[$0] != nil }
       .compactMap { one.invitations.pending[$0] }.randomElement(using: &generator)
 
-    switch Int.random(in: 0..<100, using: &generator) {
+    switch Int.random(in: 0..<105, using: &generator) {
     case 0..<30:
       for _ in 0..<Int.random(in: 1...8, using: &generator) { try step() }
     case 30..<36:
@@ -71,7 +75,11 @@ extension World {
     case 94..<96:
       cut(one, other)
     case 96:
-      crash(one)
+      if Bool.random(using: &generator) { crash(one) } else { cutPower(of: one) }
+    case 97:
+      partition(off: shuffled.prefix(.random(in: 1...2, using: &generator)))
+    case 98..<101:
+      partition(off: [])
     default:
       pass(.seconds(Double.random(in: 0...2, using: &generator)))
     }
@@ -87,9 +95,7 @@ extension World {
   }
 
   private func brokenConsent(of peer: SimulatedPeer) -> [String] {
-    peer.sessions.open.union(peer.inbox.map(\.envelope.session)).subtracting(peer.consents)
-      .map { "\(peer.id.short) is in, or got a message in, \($0) without consent" }
-      + peer.invitations.pending.keys.map { "invitation \($0) never ended" }
+    peer.breaches + peer.invitations.pending.keys.map { "invitation \($0) never ended" }
   }
 
   private func brokenAgreement(_ one: SimulatedPeer, _ other: SimulatedPeer) -> [String] {

@@ -3,7 +3,8 @@ import EarshotModels
 import EarshotProtocol
 import TestSupport
 
-/// Peers, virtual time, and links that keep their order but lose whatever is on them when cut.
+/// Peers, virtual time, and links that behave as TLS over TCP does: each keeps its order, and loses
+/// whatever is on it when it breaks. Frames on different links overtake each other freely.
 final class World {
   private struct Way: Hashable, Comparable {
     let from: PeerID
@@ -15,7 +16,7 @@ final class World {
   private enum Arrival {
     /// Each end hears of a new link in its own time.
     case link(number: Int)
-    case frame(RawFrame, link: Int)
+    case frame(RawFrame, link: Int, serial: Int)
   }
 
   private(set) var now = Instant.now
@@ -28,6 +29,16 @@ final class World {
   /// The link that `from` takes to be the present one.
   private var links: [Way: Int] = [:]
   private var lastLink = 0
+  /// Links that carry nothing any more, and when `from` will notice that.
+  private var deadUntil: [Way: Instant] = [:]
+  /// Those who can reach only each other.
+  private var island: Set<PeerID> = []
+  private var latestSerials: [PeerID: Int] = [:]
+
+  private(set) var framesSent = 0
+  private(set) var framesReceived = 0
+  /// Those that a peer got after one that was sent to it later.
+  private(set) var framesOvertaken = 0
 
   init(peers count: UInt8, seed: UInt64 = 0) {
     generator = SeededRandom(seed: seed)
@@ -44,18 +55,19 @@ final class World {
 
   /// Makes a link, in place of any that there is. `one` hears of it first.
   func link(_ one: SimulatedPeer, _ other: SimulatedPeer) {
+    guard island.contains(one.id) == island.contains(other.id) else { return }
     lastLink += 1
     let way = Way(from: one.id, to: other.id)
     let survivors = Int.random(in: 0...(underWay[way]?.count ?? 0), using: &generator)
     underWay[way] = (underWay[way] ?? []).prefix(survivors) + [.link(number: lastLink)]
     underWay[Way(from: other.id, to: one.id)] = []
-    links[way] = lastLink
+    (links[way], deadUntil[way]) = (lastLink, nil)
     one.linkUp(other.id, secret: UInt64(lastLink).wireBytes)
   }
 
   func cut(_ one: SimulatedPeer, _ other: SimulatedPeer) {
     for way in [Way(from: one.id, to: other.id), Way(from: other.id, to: one.id)] {
-      (underWay[way], links[way]) = (nil, nil)
+      (underWay[way], links[way], deadUntil[way]) = (nil, nil, nil)
     }
     one.linkDown(other.id)
     other.linkDown(one.id)
@@ -66,14 +78,41 @@ final class World {
     peer.restart()
   }
 
+  /// Like a crash, but the others hear nothing of it, and go on sending.
+  func cutPower(of peer: SimulatedPeer) {
+    silence { $0.from == peer.id || $0.to == peer.id }
+    for way in links.keys where way.from == peer.id { (links[way], deadUntil[way]) = (nil, nil) }
+    peer.restart()
+  }
+
+  /// Until the next partition, nothing passes between `peers` and the rest. Nobody is told.
+  func partition(off peers: some Sequence<SimulatedPeer>) {
+    island = Set(peers.map(\.id))
+    silence { island.contains($0.from) != island.contains($0.to) }
+  }
+
+  private func silence(where isHit: (Way) -> Bool) {
+    for way in underWay.keys where isHit(way) { underWay[way] = nil }
+    for way in links.keys.sorted() where isHit(way) && deadUntil[way] == nil {
+      deadUntil[way] = now + Liveness.silenceLimit * Double.random(in: 0...1, using: &generator)
+    }
+  }
+
   func pass(_ time: Duration) {
     now += time
+    for way in deadUntil.filter({ $0.value <= now }).keys.sorted() {
+      (links[way], deadUntil[way]) = (nil, nil)
+      peer(way.from).linkDown(way.to)
+    }
     for peer in peers { peer.tick() }
   }
 
   func send(_ frame: some Frame, from: PeerID, to: PeerID) {
     let way = Way(from: from, to: to)
-    if let link = links[way] { underWay[way, default: []].append(.frame(frame.raw, link: link)) }
+    guard let link = links[way] else { return }
+    framesSent += 1
+    guard deadUntil[way] == nil else { return }
+    underWay[way, default: []].append(.frame(frame.raw, link: link, serial: framesSent))
   }
 
   /// Moves one thing along one way, chosen at random. False if nothing is under way.
@@ -88,10 +127,14 @@ final class World {
     let back = Way(from: way.to, to: way.from)
     switch arrival {
     case .link(let number):
-      links[back] = number
+      (links[back], deadUntil[back]) = (number, nil)
       peer(way.to).linkUp(way.from, secret: UInt64(number).wireBytes)
-    case .frame(let frame, let link):
-      if links[back] == link { try peer(way.to).receive(frame, from: way.from) }
+    case .frame(let frame, let link, let serial):
+      guard links[back] == link else { break }
+      framesReceived += 1
+      if serial < latestSerials[way.to, default: 0] { framesOvertaken += 1 }
+      latestSerials[way.to] = serial
+      try peer(way.to).receive(frame, from: way.from)
     }
     return true
   }
@@ -108,8 +151,10 @@ final class World {
     throw NeverQuiet()
   }
 
-  /// Settles, and links those who want it, as gateways do, until nobody lacks a link.
+  /// Ends any partition, settles, and links those who want it, as gateways do, until nobody lacks a link.
   func heal() throws {
+    island = []
+    if !deadUntil.isEmpty { pass(Liveness.silenceLimit) }
     while true {
       try settle()
       let missing = peers.flatMap { one in peers.map { (one, $0) } }
