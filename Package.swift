@@ -63,6 +63,7 @@ let testTargets: [Target] =
     tests("EarshotProtocolTests", uses: ["EarshotProtocol", "EarshotIO"]),
     tests("EarshotRelayTests", uses: ["EarshotRelay", "EarshotLinks"]),
     tests("Soak", uses: []),
+    tests("Fuzz", uses: ["EarshotAPI", "EarshotClient"]),
     tests("EndToEnd", uses: ["EarshotLinks", "EarshotIO"]),
   ]
 
