@@ -8,7 +8,6 @@ package struct Queue<Element> {
   package var isEmpty: Bool { front.isEmpty && back.isEmpty }
   package var count: Int { front.count + back.count }
   package var first: Element? { front.last ?? back.first }
-  package var elements: [Element] { front.reversed() + back }
 
   package mutating func append(_ element: Element) { back.append(element) }
 
