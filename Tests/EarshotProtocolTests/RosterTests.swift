@@ -138,11 +138,7 @@ import Testing
     )
     let group = a.makeGroup()
     func bring(_ guest: SimulatedPeer, by host: SimulatedPeer) throws {
-      world.link(host, guest)
-      let id = host.invite(guest, into: group)
-      try world.settle()
-      guest.accept(id)
-      try world.settle()
+      try world.bring(guest, into: group, by: host)
     }
     try bring(b, by: a)
     world.cut(a, b)
@@ -154,5 +150,34 @@ import Testing
     for member in [a, b, c, e] {
       #expect(Set(member.sessions.rosters[group]?.members ?? []) == [a.id, b.id, c.id, e.id])
     }
+  }
+
+  @Test func aMemberWhoWasAwayAcceptsTheGuestsOfOneWhoHasErasedTheGroup() throws {
+    let world = World(peers: 3)
+    let (founder, absent, guest) = (world.peers[0], world.peers[1], world.peers[2])
+    let group = founder.makeGroup()
+    try world.bring(absent, into: group, by: founder)
+    world.cut(founder, absent)
+    try world.bring(guest, into: group, by: founder)
+    founder.leave(group, erasing: true)
+    try world.settle()
+    world.crash(founder)
+
+    world.link(absent, founder)
+    try world.heal()
+    #expect(absent.sessions.others(in: group) == [guest.id])
+    #expect(guest.sessions.others(in: group) == [absent.id])
+  }
+}
+
+extension World {
+  fileprivate func bring(_ guest: SimulatedPeer, into group: SessionID, by host: SimulatedPeer)
+    throws
+  {
+    link(host, guest)
+    let id = host.invite(guest, into: group)
+    try settle()
+    guest.accept(id)
+    try settle()
   }
 }

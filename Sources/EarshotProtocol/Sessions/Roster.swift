@@ -91,6 +91,15 @@ package struct Roster: Sendable {
       })
   }
 
+  /// Adds those of this peer's own departures that the roster has a place for, and lacks.
+  mutating func recall(_ departures: [Departure]) {
+    for departure in departures {
+      guard let stay = stay(departure.join), stay.departure == nil else { continue }
+      add(.departure(departure), as: key(of: .departure(departure)))
+      recountMembers()
+    }
+  }
+
   private typealias Signed = (signature: [UInt8], statement: [UInt8], key: [UInt8])
 
   /// Nil if the entry has no place here, however it is signed.

@@ -16,8 +16,15 @@ package struct SessionBook: Sendable {
     case ended(SessionID, by: PeerID, Session.EndReason, others: [PeerID])
   }
 
+  private static let farewellLimit = 256
+
   package private(set) var rosters: [SessionID: Roster] = [:]
   package private(set) var open: Set<SessionID> = []
+  /// This gateway's latest departures from groups, which outlive their rosters.
+  ///
+  /// Signed afresh from a member's older roster, a departure would leave out later guests. Members
+  /// keep the first that they hear, so they would disagree about those guests for ever.
+  package private(set) var farewells: [Departure] = []
   package var effects = Queue<Effect>()
 
   private let me: PeerID
@@ -36,6 +43,8 @@ package struct SessionBook: Sendable {
     rosters[roster.session] = roster
     if isOpen { open.insert(roster.session) }
   }
+
+  package mutating func restore(farewells: [Departure]) { self.farewells = farewells }
 
   /// The other members of an open session; none once it has ended.
   package func others(in session: SessionID) -> [PeerID] {
@@ -131,6 +140,7 @@ package struct SessionBook: Sendable {
     var roster = rosters[session] ?? Roster(session: session, kind: update.kind, crypto: crypto)
     let positions = roster.merge(update.entries)
     told[peer]?[session, default: []].formUnion(positions)
+    roster.recall(farewells)
 
     if !open.contains(session), roster.members.contains(me), roster.ending == nil {
       if let accepted, isPromised(roster, by: accepted) {
@@ -141,7 +151,16 @@ package struct SessionBook: Sendable {
     }
     if isKnown { adopt(roster, formerOthers: others(in: session)) }
     tell(peer, of: roster)
-    if !isKnown { told[peer]?[session] = nil }
+    guard !isKnown else { return }
+    told[peer]?[session] = nil
+    keepFarewells(from: roster)
+  }
+
+  private mutating func keepFarewells(from roster: Roster) {
+    guard roster.kind == .group else { return }
+    let own = roster.stays.filter { $0.peer == me }.compactMap(\.departure)
+    let fresh = own.filter { departure in !farewells.contains { $0.join == departure.join } }
+    farewells = (farewells + fresh).suffix(Self.farewellLimit)
   }
 
   /// Consent was given to one peer, which cannot pass it on to open a session with another.
@@ -167,6 +186,7 @@ package struct SessionBook: Sendable {
     rosters[session] = roster
     guard !news.isEmpty else { return }
     effects.append(.grew(session))
+    keepFarewells(from: roster)
     // One who joins again may have erased all that it was told during an earlier stay.
     for case .admission(let admission) in news where wasKnown {
       told[crypto.peerID(of: admission.key)]?[session] = nil

@@ -123,6 +123,7 @@ final class SimulatedPeer {
     for roster in disk.rosters.values {
       sessions.restore(roster, isOpen: disk.open.contains(roster.session))
     }
+    sessions.restore(farewells: disk.farewells)
     invitations = InvitationBook(crypto: key, random: world.randomBytes)
     (windows, leaving, consents) = ([:], [:], disk.open)
   }
