@@ -16,7 +16,8 @@ public struct Transfer: Codable, Hashable, Sendable, Identifiable {
   public struct Skipped: Codable, Hashable, Sendable {
     /// Relative to the folder.
     public var path: String
-    /// `symlink`, `special` (a FIFO, socket or device) or `unreadable`.
+    /// `symlink`, `special` (a FIFO, socket or device), `unreadable`, `too_deep` or `data_folder`;
+    /// or `more`, in a last item that says the list is cut.
     public var reason: String
 
     package init(path: String, reason: String) {

@@ -45,22 +45,31 @@ package struct SkippedList: WireValue, Equatable {
   private static let bytesPerItem = 48
   private static let more = Transfer.Skipped(path: ".", reason: "more")
 
-  package private(set) var items: [Transfer.Skipped] = []
+  private var named: [Transfer.Skipped] = []
+  private var isCut = false
   /// About what the list takes in memory.
   package private(set) var byteCount = 0
 
   package init() {}
 
+  package var items: [Transfer.Skipped] { isCut ? named + [Self.more] : named }
+
+  /// Symlinks come by the thousand, and must leave room to name a file that could not be read.
   package mutating func add(_ path: RelativePath, because reason: Reason) {
-    add(Transfer.Skipped(path: path.text, reason: reason.rawValue))
+    let isRoutine = reason == .symlink || reason == .special
+    add(
+      Transfer.Skipped(path: path.text, reason: reason.rawValue),
+      within: isRoutine ? Self.byteLimit / 4 * 3 : Self.byteLimit)
   }
 
-  private mutating func add(_ item: Transfer.Skipped) {
-    guard items.last != Self.more else { return }
+  private mutating func add(_ item: Transfer.Skipped, within limit: Int = byteLimit) {
     let cost = Self.bytesPerItem + item.path.utf8.count + item.reason.utf8.count
-    let fits = item != Self.more && byteCount + cost <= Self.byteLimit
-    items.append(fits ? item : Self.more)
-    if fits { byteCount += cost }
+    if item != Self.more, byteCount + cost <= limit {
+      named.append(item)
+      byteCount += cost
+    } else {
+      isCut = true
+    }
   }
 
   package init(from reader: inout WireReader) throws(WireError) {

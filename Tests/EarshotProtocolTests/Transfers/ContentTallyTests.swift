@@ -80,9 +80,17 @@ import Testing
   @Test func aLongListOfSkippedEntriesIsCutAndSaysSo() throws {
     var list = SkippedList()
     for number in 0..<5000 { list.add(entry("link\(number)").path, because: .symlink) }
-    #expect((1000..<1200).contains(list.items.count))
+    #expect((700..<900).contains(list.items.count))
     #expect(list.items.last?.reason == "more")
     #expect(try SkippedList(wireBytes: list.wireBytes) == list)
+  }
+
+  @Test func symlinksLeaveRoomToNameAFileThatCouldNotBeRead() {
+    var list = SkippedList()
+    let path = RelativePath([FileName(fitting: "a")])
+    for _ in 0..<5000 { list.add(path, because: .symlink) }
+    list.add(path, because: .unreadable)
+    #expect(list.items.suffix(2).map(\.reason) == ["unreadable", "more"])
   }
 
   @Test func theSpeedFollowsAChangeAndFallsToNothing() {
