@@ -43,7 +43,7 @@ package final class HTTPExchange: Sendable {
 
   /// Sends a piece of a streamed body. False means that the server has answered without the rest.
   ///
-  /// With no bytes, it only waits until the server is ready for some.
+  /// With no bytes, it waits until the server is ready for some, and looks whether it has answered.
   package func send(_ bytes: [UInt8]) async throws -> Bool {
     try await driver.advance(within: patience) {
       $0.outgoing = bytes[...]

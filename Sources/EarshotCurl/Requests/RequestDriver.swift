@@ -71,7 +71,7 @@ final class RequestDriver: @unchecked Sendable {
 
   private func run(within patience: Duration?, until isReached: (Traffic) -> Bool) throws {
     let start = ContinuousClock.now
-    if traffic.isStarved, traffic.hasSentAll || !traffic.outgoing.isEmpty {
+    if traffic.isStarved {
       traffic.isStarved = false
       curl_easy_pause(handle.easy, CURLPAUSE_CONT)
     }
