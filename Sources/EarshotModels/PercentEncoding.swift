@@ -7,4 +7,22 @@ extension Sequence<UInt8> {
       return character.isASCII && isPlain ? String(character) : "%" + [byte].hex.uppercased()
     }.joined()
   }
+
+  /// A `%` that starts no escape of a wanted byte stands for itself, as it does in a browser.
+  package func percentDecoded(where isWanted: (UInt8) -> Bool = { _ in true }) -> [UInt8] {
+    var (rest, decoded) = (Array(self)[...], [UInt8]())
+    while let byte = rest.popFirst() {
+      let digits =
+        byte == UInt8(ascii: "%")
+        ? rest.prefix(2).compactMap { Character(Unicode.Scalar($0)).hexDigitValue } : []
+      if digits.count == 2, case let escaped = UInt8(digits[0] << 4 | digits[1]), isWanted(escaped)
+      {
+        decoded.append(escaped)
+        rest = rest.dropFirst(2)
+      } else {
+        decoded.append(byte)
+      }
+    }
+    return decoded
+  }
 }

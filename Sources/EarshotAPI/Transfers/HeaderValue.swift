@@ -1,3 +1,5 @@
+import EarshotModels
+
 /// A header's value with parameters, such as `form-data; name="file"; filename="a.txt"`.
 struct HeaderValue {
   /// In lower case.
@@ -21,10 +23,10 @@ struct HeaderValue {
     let extended = self["filename*"]?.split(
       separator: UInt8(ascii: "'"), maxSplits: 2, omittingEmptySubsequences: false)
     if let extended, extended.count == 3, Self.word(extended[0]) == "utf-8" {
-      return Self.decodingEscapes(in: extended[2]) { _ in true }
+      return extended[2].percentDecoded()
     }
     // Browsers and curl escape these three and not the percent sign, so `100%.txt` is just that.
-    return self["filename"].map { Self.decodingEscapes(in: $0[...], where: "\"\r\n".utf8.contains) }
+    return self["filename"]?.percentDecoded(where: "\"\r\n".utf8.contains)
   }
 
   private static func take(
@@ -49,24 +51,6 @@ struct HeaderValue {
       value[value.count - 1] = byte
     }
     return value
-  }
-
-  private static func decodingEscapes(
-    in text: ArraySlice<UInt8>, where isEscaped: (UInt8) -> Bool
-  ) -> [UInt8] {
-    var (rest, decoded) = (text, [UInt8]())
-    while let byte = rest.popFirst() {
-      if byte == UInt8(ascii: "%"), rest.count >= 2,
-        let escaped = UInt8(String(decoding: rest.prefix(2), as: UTF8.self), radix: 16),
-        isEscaped(escaped)
-      {
-        decoded.append(escaped)
-        rest = rest.dropFirst(2)
-      } else {
-        decoded.append(byte)
-      }
-    }
-    return decoded
   }
 
   private static func word(_ bytes: ArraySlice<UInt8>) -> String {

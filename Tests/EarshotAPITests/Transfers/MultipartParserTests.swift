@@ -48,6 +48,7 @@ import Testing
     (#"filename="say %22hi%22""#, #"say "hi""#), (#"filename="say \"hi\" now""#, #"say "hi" now"#),
     (#"filename="back\slash\""#, #"back\slash\"#), ("filename=bare.txt", "bare.txt"),
     (#"filename="/photos/./a.jpg""#, "photos/a.jpg"), (#"filename="ไทย.txt""#, "ไทย.txt"),
+    (#"filename="5%+A.txt""#, "5%+A.txt"),
     (#"filename="_.txt"; filename*=UTF-8''%C3%A9.txt"#, "é.txt"),
   ])
   func aFileNameIsReadAsItsClientMeantIt(parameters: String, name: String) throws {
