@@ -6,8 +6,6 @@ package struct Queue<Element> {
   package init() {}
 
   package var isEmpty: Bool { front.isEmpty && back.isEmpty }
-  package var count: Int { front.count + back.count }
-  package var first: Element? { front.last ?? back.first }
 
   package mutating func append(_ element: Element) { back.append(element) }
 

@@ -40,8 +40,6 @@ package struct WireReader {
 
   package init(_ bytes: [UInt8]) { rest = bytes[...] }
 
-  package var remaining: Int { rest.count }
-
   package mutating func read<Value: WireValue>(
     _ type: Value.Type = Value.self
   ) throws(WireError) -> Value {

@@ -72,7 +72,7 @@ enum Datagrams {
   private static func checkWindow(_ input: [UInt8]) throws -> Bool {
     var (reader, window) = (WireReader(input), ReplayWindow())
     var (seen, highest) = (Set<UInt64>(), UInt64(0))
-    while reader.remaining >= 8 {
+    for _ in 0..<input.count / 8 {
       let counter: UInt64 = try reader.read()
       highest = max(highest, counter)
       let isNew = highest - counter < 128 && seen.insert(counter).inserted
