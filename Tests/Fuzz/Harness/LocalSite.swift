@@ -21,7 +21,10 @@ final class LocalSite {
     let rest = " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
     let answer = try exchange("GET ".bytes + escaped + rest.bytes)
     let status = Int(Array(answer.dropFirst("HTTP/1.1 ".count).prefix(3)).text) ?? 0
-    try check((200..<500).contains(status), "a request is answered well: \(answer.text)")
+    // libmicrohttpd hangs up once a query's parameters, even empty ones, fill a connection's memory.
+    let isOverfull = answer.isEmpty && target.count { $0 == UInt8(ascii: "&") } > 500
+    try check(
+      isOverfull || (200..<500).contains(status), "a request is answered well: \(answer.text)")
     return (status, answer.text)
   }
 
