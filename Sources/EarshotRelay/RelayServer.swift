@@ -36,13 +36,9 @@ package final class RelayServer: Sendable {
     await routes.admission.sendEveryoneAway()
   }
 
-  /// Raises the limit on open files, and keeps a part of it for requests that are not upgraded.
+  /// A part of the limit on open files is kept for requests that are not upgraded.
   private static func connectionsThatFit(wanted: Int) -> Int {
-    let openFiles = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
-    var limit = rlimit()
-    getrlimit(openFiles, &limit)
-    var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
-    let files = Int(clamping: setrlimit(openFiles, &raised) == 0 ? limit.rlim_max : limit.rlim_cur)
+    let files = Int(getdtablesize())
     let fitting = min(wanted, files - min(files / 4, 4096))
     if fitting < wanted {
       Log.warning(

@@ -1,0 +1,107 @@
+import EarshotProtocol
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.endToEnd) struct RelayPressureTests {
+  /// A relay with a limit on open files, a pair that can talk only through it, and a stranger.
+  private struct Scene {
+    let host: TestHost
+    let relay: TestProcess
+    let stranger: TestHost
+    private let link: String
+    private let alice: TestGateway
+    private let bob: TestGateway
+    private let session: String
+    private let memoryAtFirst: Int
+
+    init(openFiles: Int) async throws {
+      (host, stranger) = try await (TestHost.start(), TestHost.start())
+      relay = try await host.launch([
+        "prlimit", "--nofile=64:\(openFiles)", Programs.earshot, "relay", "--http", "0.0.0.0",
+      ])
+      try await relay.waitForOutput("http://")
+      link = "http://\(host.address):7480/#\(TestRelay.secret)"
+      alice = try await .start("alice", relay: link)
+      bob = try await .start("bob", relay: link)
+      session = try await alice.pair(with: bob)
+      memoryAtFirst = try relay.figure("VmHWM") << 10
+    }
+
+    var memoryGained: Int { get throws { try (relay.figure("VmHWM") << 10) - memoryAtFirst } }
+
+    func chat() async throws { try await alice.chat(with: bob, in: session) }
+
+    func welcomeANewcomer() async throws {
+      try await TestGateway.start("carol", relay: link).pair(with: alice)
+    }
+
+    func connect() async throws -> TestSocket {
+      try await TestSocket(from: stranger, to: host.address, port: 7480)
+    }
+
+    /// Joins new rooms, and says nothing in them, until it is refused. Returns the refusal too.
+    func joinUntilRefused() async throws -> (joined: [TestSocket], refusal: String) {
+      var joined: [TestSocket] = []
+      while joined.count < 1000 {
+        let socket = try await connect()
+        let room = RoomID.random()
+        try await socket.send(
+          "GET /v1/rooms/\(room) HTTP/1.1\r\nHost: relay\r\nConnection: upgrade\r\n"
+            + "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+            + "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n")
+        var answer = ""
+        while !answer.hasPrefix("HTTP/1.1 101"), !answer.contains("}"),
+          let more = try await socket.receive()
+        {
+          answer += String(decoding: more, as: UTF8.self)
+        }
+        guard answer.hasPrefix("HTTP/1.1 101") else { return (joined, answer) }
+        joined.append(socket)
+      }
+      throw TestFailure("No join was refused.")
+    }
+  }
+
+  @Test(arguments: [4096, 200])
+  func aThousandIdleOrDribblingConnectionsKeepNoGatewayOut(openFiles: Int) async throws {
+    let scene = try await Scene(openFiles: openFiles)
+    var crowd: [TestSocket] = []
+    for number in 0..<1000 {
+      crowd.append(try await scene.connect())
+      if number.isMultiple(of: 2) { try await crowd[number].send("GET / HTTP/1.1\r\nHost: ") }
+    }
+    try await scene.chat()
+    try await scene.welcomeANewcomer()
+    try await eventually("all are hung up on") {
+      // One that has been hung up on meanwhile refuses the byte, and is no longer quiet next time.
+      for socket in crowd.suffix(20) where socket.isQuiet { try await socket.send("x") }
+      return !crowd.contains(where: \.isQuiet)
+    }
+    #expect(try scene.memoryGained < 32 << 20)
+  }
+
+  @Test(arguments: [(4096, "too_many_joins"), (200, "too_many_connections")])
+  func aFloodOfJoinsIsRefusedAndTheSilentAreDropped(openFiles: Int, code: String) async throws {
+    let scene = try await Scene(openFiles: openFiles)
+    #expect(try scene.relay.errors.contains("The limit of \(openFiles) open files"))
+    let (joined, refusal) = try await scene.joinUntilRefused()
+    #expect(refusal.contains(code) && refusal.contains("Retry-After"))
+    try await scene.chat()
+    for socket in joined { _ = try await socket.receiveAll() }
+    try await scene.welcomeANewcomer()
+    #expect(try scene.memoryGained < 32 << 20)
+  }
+
+  @Test func aRelayOutOfDescriptorsSaysSoCarriesOnAndRecovers() async throws {
+    let scene = try await Scene(openFiles: 4096)
+    let id = scene.relay.id
+    let open = try FileManager.default.contentsOfDirectory(atPath: "/proc/\(id)/fd").count
+    try await scene.host.run(["prlimit", "--pid", "\(id)", "--nofile=\(open + 20):"])
+    let (joined, refusal) = try await scene.joinUntilRefused()
+    #expect(refusal.contains("run out of open files"))
+    try await scene.chat()
+    for socket in joined { socket.close() }
+    try await scene.welcomeANewcomer()
+  }
+}
