@@ -80,10 +80,12 @@ package final class Discovery {
   }
 
   private func instructChild() {
+    let interfaces = watcher.interfaces.filter(\.multicast)
+    orders.interfaceIndexes = interfaces.map(\.index)
     orders.publication = advertisement.map {
       Publication(
         claim: Claim(name: $0.name, info: $0.info, run: run), port: $0.port,
-        addresses: watcher.interfaces.flatMap(\.publishedAddresses), isShared: table.clone != nil)
+        addresses: interfaces.flatMap(\.publishedAddresses), isShared: table.clone != nil)
     }
     supervisor.send(orders)
   }
@@ -91,6 +93,6 @@ package final class Discovery {
 
 extension NetworkInterface {
   fileprivate var publishedAddresses: [Publication.Address] {
-    multicast ? addresses.map { Publication.Address(interface: index, address: $0) } : []
+    addresses.map { Publication.Address(interface: index, address: $0) }
   }
 }

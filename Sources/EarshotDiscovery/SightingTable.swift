@@ -39,16 +39,16 @@ struct SightingTable {
 
   mutating func apply(_ finding: Finding, at now: Instant) -> [DiscoveryEvent] {
     let id = finding.id
-    let addresses = finding.addresses
-    guard let claim = finding.claims.first(where: { id != ownID || $0.run != ownRun }),
-      !addresses.isEmpty
+    guard finding.isComplete,
+      let claim = finding.claims.first(where: { id != ownID || $0.run != ownRun })
     else {
       // A new child learns a peer piece by piece, so an incomplete finding settles no doubt.
       return entries[id]?.expiry == nil ? remove([id]) : []
     }
     let old = entries[id]
     guard old != nil || entries.count < Finding.peerLimit else { return [] }
-    let sighting = Sighting(id: id, name: claim.name, info: claim.info, addresses: addresses)
+    let sighting = Sighting(
+      id: id, name: claim.name, info: claim.info, addresses: finding.addresses)
     entries[id] = Entry(sighting: sighting, run: claim.run)
     guard id != ownID else {
       if old == nil { cloneDeadline = now + Self.cloneConfirmation }

@@ -30,6 +30,12 @@ import Testing
     #expect(claim?.info.pairs == ["A": "1"])
   }
 
+  @Test func aFirstValueThatIsNotTextStillHidesTheSecond() {
+    let strings =
+      Claim.sample().strings(for: .bob) + [Array("i.a=".utf8) + [0xFF], Array("i.a=2".utf8)]
+    #expect(Claim(strings: strings, of: .bob)?.info.pairs == [:])
+  }
+
   @Test func unknownKeysAreSkippedAndAValueIsOptional() {
     let claim = parse(["v=1", "id=\(PeerID.bob)", "name=b", "", "=x", "later=1", "i.flag"])
     #expect(claim?.info.pairs == ["flag": ""])

@@ -32,73 +32,53 @@ package func runDiscoveryChild() -> Never {
 
 /// Carries out the parent's orders, on the one thread that Avahi's core allows.
 private final class DiscoveryChild {
-  /// One peer's records come in several packets, and are reported together.
-  private static let gatheringTime = Duration.milliseconds(20)
-
   private let loop: AvahiLoop
   private var splitter = FrameSplitter(bodyLimit: 1 << 20)
   private var orders: Orders?
   private var port = PortStatus()
-  private var publisher: Publisher?
-  private var browser: Browser?
-  private var unreported: [PeerID: Finding] = [:]
-  private var reportTime: ContinuousClock.Instant?
+  private var station: Station?
 
   init() throws { loop = try AvahiLoop(input: STDIN_FILENO, tickInterval: PortStatus.interval) }
 
   func run() throws {
-    // Releasing the last user of the server sends the goodbyes.
-    defer { (publisher, browser) = (nil, nil) }
+    // Releasing the station sends the goodbyes.
+    defer { station = nil }
     while true {
-      switch try loop.next(by: reportTime) {
+      switch try loop.next(by: station?.nextDeadline) {
       case .input:
         guard let bytes = try readInput() else { return }
         for frame in try splitter.split(bytes) { try obey(Orders(wireBytes: frame.body)) }
       case .tick:
-        if !port.obstacles.isEmpty, PortReservation().status != port { try closeServer() }
-        if let orders, browser == nil { try obey(orders) } else { try tell(port) }
+        if !port.obstacles.isEmpty, PortReservation().status != port { try closeStation() }
+        if let orders, station == nil { try obey(orders) } else { try tell(port) }
       case .network:
         break
       }
-      try reportFindings()
+      for finding in station?.advance(to: .now) ?? [] { try tell(finding) }
     }
-  }
-
-  private func reportFindings() throws(SystemError) {
-    for finding in browser?.takeChanges() ?? [] { unreported[finding.id] = finding }
-    if reportTime == nil, !unreported.isEmpty { reportTime = .now + Self.gatheringTime }
-    guard let reportTime, reportTime <= .now else { return }
-    for finding in unreported.values { try tell(finding) }
-    (unreported, self.reportTime) = ([:], nil)
   }
 
   private func obey(_ orders: Orders) throws {
     self.orders = orders
     if orders.isIdle {
-      try closeServer()
-    } else if browser == nil {
-      try openServer(for: orders)
+      try closeStation()
+    } else if station == nil {
+      try openStation(for: orders)
     }
-    try publisher?.publish(
-      orders.publication?.records(of: orders.id, names: ServiceNames(orders.service)) ?? [])
-    browser?.follow(others: orders.isBrowsing)
+    try station?.obey(orders)
     try tell(port)
   }
 
-  private func openServer(for orders: Orders) throws {
+  private func openStation(for orders: Orders) throws {
     let reservation = PortReservation()
     defer { withExtendedLifetime(reservation) {} }
     port = reservation.status
-    guard port.isUsable else { return }
-    let server = try AvahiServer(
-      on: loop, hostName: orders.id.rawValue, interfaceNames: orders.interfaceNames, port: port)
-    publisher = Publisher(server: server)
-    browser = try Browser(server: server, names: ServiceNames(orders.service), ownID: orders.id)
+    if port.isUsable { station = try Station(orders, on: loop, port: port) }
   }
 
-  private func closeServer() throws {
-    if browser != nil { try tell(CacheLost()) }
-    (publisher, browser, port, unreported) = (nil, nil, PortStatus(), [:])
+  private func closeStation() throws {
+    if station != nil { try tell(CacheLost()) }
+    (station, port) = (nil, PortStatus())
   }
 
   /// Nil once the parent has finished or died.

@@ -73,7 +73,7 @@ package final class InterfaceWatcher {
   private static func awaitNotices(on notices: AsyncDescriptor) async throws {
     try await notices.wait(until: .readable)
     // One change comes as a burst of notices.
-    try await Task.sleep(for: .milliseconds(20))
+    await pause(for: .milliseconds(20))
     var byte: UInt8 = 0
     for _ in 0..<1000 where recv(notices.number, &byte, 1, 0) < 0 && errno != ENOBUFS { return }
   }

@@ -34,13 +34,14 @@ extension Claim {
   /// Nil unless `strings` are a well-formed record of the gateway `id`.
   init?(strings: [[UInt8]], of id: PeerID) {
     // Keys ignore case, the first of a kind counts, and `=` is optional (RFC 6763, section 6.4).
+    var keys: Set<String> = []
     var values: [String: String] = [:]
     var pairs: [String: String] = [:]
     for string in strings {
       let keyBytes = string.prefix { $0 != UInt8(ascii: "=") }
       let key = String(decoding: keyBytes, as: UTF8.self)
       let folded = key.lowercased()
-      guard values[folded] == nil,
+      guard keys.insert(folded).inserted,
         let value = String(validating: string.dropFirst(keyBytes.count + 1), as: UTF8.self)
       else { continue }
       values[folded] = value

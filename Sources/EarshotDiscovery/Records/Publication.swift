@@ -23,7 +23,7 @@ struct Publication: Equatable {
     let marker = Claim(name: claim.name, info: DiscoveryInfo(), run: claim.run)
     return [
       Record(name: ServiceNames.allTypes, content: .pointer(to: names.type)),
-      Record(name: names.type, content: .pointer(to: instance)),
+      Record(name: names.type, content: .pointer(to: instance), lifetime: Record.listingLifetime),
       Record(name: instance, content: .service(host: host, port: port), isUnique: !isShared),
       Record(name: instance, content: .text(claim.strings(for: id)), isUnique: !isShared),
       Record(name: host, content: .text(marker.strings(for: id))),

@@ -3,6 +3,15 @@ import EarshotModels
 
 /// A DNS record of one of the kinds that DNS-SD uses.
 struct Record: Hashable {
+  /// The DNS type numbers.
+  enum Kind: UInt16 {
+    case ipv4 = 1
+    case pointer = 12
+    case text = 16
+    case ipv6 = 28
+    case service = 33
+  }
+
   enum Content: Hashable {
     case pointer(to: String)
     case service(host: String, port: UInt16)
@@ -10,8 +19,10 @@ struct Record: Hashable {
     case address(IPAddress)
   }
 
-  /// Short, so that a gateway that vanishes without a goodbye does not linger.
-  static let lifetimeSeconds: UInt32 = 30
+  /// In seconds, and short, so that a gateway that vanishes without a goodbye does not linger.
+  static let standardLifetime: UInt32 = 30
+  /// That of the PTR record that lists a gateway. Its lapse is the cue to renew the others.
+  static let listingLifetime: UInt32 = 20
 
   var name: String
   var content: Content
@@ -19,6 +30,21 @@ struct Record: Hashable {
   var interface: UInt32?
   /// Whether it replaces other records of its name and kind in caches.
   var isUnique = false
+  var lifetime = standardLifetime
+}
+
+/// What a question is about.
+struct Topic: Hashable {
+  let kind: Record.Kind
+  let name: String
+  /// The index of the only interface that it is asked on. Nil for all.
+  let interface: UInt32?
+
+  init(_ kind: Record.Kind, named name: String, on interface: UInt32? = nil) {
+    self.kind = kind
+    self.name = name
+    self.interface = interface
+  }
 }
 
 /// The DNS names of one service type.

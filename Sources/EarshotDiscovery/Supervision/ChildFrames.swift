@@ -10,6 +10,8 @@ struct Orders: Equatable {
   var id: PeerID
   var service: ServiceType
   var interfaceNames: [String]
+  /// The interfaces that carry multicast now.
+  var interfaceIndexes: [UInt32] = []
   var publication: Publication?
   var isBrowsing = false
 
@@ -22,11 +24,11 @@ extension Orders: Frame {
   init(from reader: inout WireReader) throws(WireError) {
     try self.init(
       id: reader.read(), service: reader.read(), interfaceNames: reader.read(),
-      publication: reader.read(), isBrowsing: reader.read())
+      interfaceIndexes: reader.read(), publication: reader.read(), isBrowsing: reader.read())
   }
 
   func write(to writer: inout WireWriter) {
-    writer.write(id, service, interfaceNames, publication, isBrowsing)
+    writer.write(id, service, interfaceNames, interfaceIndexes, publication, isBrowsing)
   }
 }
 
@@ -40,6 +42,8 @@ struct Finding: Equatable {
   /// The newest first. There are several just after a change, or when two processes share the ID.
   var claims: [Claim] = []
   var addresses: [SocketAddress] = []
+
+  var isComplete: Bool { !claims.isEmpty && !addresses.isEmpty }
 }
 
 extension Finding: Frame {
@@ -118,36 +122,4 @@ extension LastWords: Frame {
   init(from reader: inout WireReader) throws(WireError) { try self.init(failure: reader.read()) }
 
   func write(to writer: inout WireWriter) { writer.write(failure) }
-}
-
-extension Frame {
-  var framed: [UInt8] {
-    var writer = WireWriter()
-    writeFrame(to: &writer)
-    return writer.bytes
-  }
-}
-
-/// Cuts a stream of bytes into frames.
-struct FrameSplitter {
-  private let bodyLimit: Int
-  private var pending: [UInt8] = []
-
-  init(bodyLimit: Int) { self.bodyLimit = bodyLimit }
-
-  /// The frames that `bytes` complete.
-  mutating func split(_ bytes: some Sequence<UInt8>) throws(WireError) -> [RawFrame] {
-    var rest = (pending + bytes)[...]
-    var frames: [RawFrame] = []
-    while rest.count >= FrameHeader.size {
-      let header = try FrameHeader(wireBytes: Array(rest.prefix(FrameHeader.size)))
-      guard header.bodyLength <= bodyLimit else { throw WireError("a frame is too long") }
-      let body = rest.dropFirst(FrameHeader.size).prefix(header.bodyLength)
-      guard body.count == header.bodyLength else { break }
-      frames.append(RawFrame(type: header.type, body: Array(body)))
-      rest = rest[body.endIndex...]
-    }
-    pending = Array(rest)
-    return frames
-  }
 }

@@ -12,6 +12,23 @@
 #include <spawn.h>
 #include <sys/prctl.h>
 
+// The library exports these two, but installs no header for them. Were it to drop them, each
+// browser would keep asking, which works too and is only slow in a crowd.
+extern void avahi_querier_add_for_all(AvahiServer *, AvahiIfIndex, AvahiProtocol, AvahiKey *,
+                                      struct timeval *) __attribute__((weak));
+extern void avahi_querier_remove_for_all(AvahiServer *, AvahiIfIndex, AvahiProtocol, AvahiKey *)
+    __attribute__((weak));
+
+static inline void earshot_retain_question(AvahiServer *server, AvahiIfIndex on, AvahiKey *key) {
+  if (avahi_querier_add_for_all && avahi_querier_remove_for_all)
+    avahi_querier_add_for_all(server, on, AVAHI_PROTO_UNSPEC, key, NULL);
+}
+
+static inline void earshot_release_question(AvahiServer *server, AvahiIfIndex on, AvahiKey *key) {
+  if (avahi_querier_add_for_all && avahi_querier_remove_for_all)
+    avahi_querier_remove_for_all(server, on, AVAHI_PROTO_UNSPEC, key);
+}
+
 // glibc declares this only under _GNU_SOURCE, which Swift's own import of it does not set.
 extern int earshot_spawn_closing_from(posix_spawn_file_actions_t *actions, int lowest)
     __asm__("posix_spawn_file_actions_addclosefrom_np");

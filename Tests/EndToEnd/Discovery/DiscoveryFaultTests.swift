@@ -95,6 +95,20 @@ import Testing
     try await original.diagnose("identity_unique")
   }
 
+  /// Tried one after the other, the silent addresses would outlast the invitation.
+  @Test func theLastAddressWinsARaceWithOneselfAnotherKeyAndSilence() async throws {
+    let (alice, other) = try await twoGateways()
+    let host = try await TestHost.start()
+    try await host.wire.drop(.multicastDNS)
+    let addresses =
+      [alice.host.address, other.host.address] + (1...13).map { "10.77.99.\($0)" }
+      + [try await host.changeAddress()]
+    let bob = try await TestGateway.start("bob", on: host)
+    try await ScriptedResponder().introduce(.init(id: bob.id, addresses: addresses), to: alice)
+    try await alice.invite(bob, ["timeout": 25])
+    #expect(try await other.list("/invitations") == [])
+  }
+
   @Test(.needs(Programs.python)) func aRecordWithAKnownIDAndAnotherKeyIsRefused() async throws {
     let (alice, bob, session) = try await pairedGateways()
     try await alice.patch("/peers/\(bob.id)", ["trusted": true])

@@ -10,9 +10,11 @@ extension TestGateway {
 
   /// Waits until `other` is out of sight.
   func lose(_ other: TestGateway, at caller: SourceLocation = #_sourceLocation) async throws {
-    try await eventually("\(name) loses \(other.name)", at: caller) {
-      try await !foundIDs().contains(other.id)
-    }
+    try await lose(id: other.id, at: caller)
+  }
+
+  func lose(id: String, at caller: SourceLocation = #_sourceLocation) async throws {
+    try await eventually("\(name) loses \(id)", at: caller) { try await !foundIDs().contains(id) }
   }
 
   /// Waits until the diagnostics hold a check with that code, and returns it.

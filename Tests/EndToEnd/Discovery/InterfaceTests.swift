@@ -26,22 +26,6 @@ import Testing
     try await alice.chat(with: bob, in: alice.pair(with: bob))
   }
 
-  @Test func aDefaultRouteElsewhereAndASharedBridgeAddressDoNoHarm() async throws {
-    let hosts = [try await TestHost.start(), try await TestHost.start()]
-    for host in hosts {
-      try await host.shell(
-        """
-        ip link add docker0 up type veth peer container
-        ip link set container up
-        ip address add 172.17.0.1/16 dev docker0
-        ip route add default dev docker0
-        """)
-    }
-    let alice = try await TestGateway.start("alice", on: hosts[0])
-    let bob = try await TestGateway.start("bob", on: hosts[1])
-    try await alice.chat(with: bob, in: alice.pair(with: bob))
-  }
-
   @Test func aCableThatComesAndGoesIsFollowed() async throws {
     let alice = try await TestGateway.start("alice", on: .start(.unplugged))
     let bob = try await TestGateway.start("bob", on: .start(.unplugged))

@@ -15,6 +15,8 @@ final class AvahiLoop {
   private var turn = Turn.network
 
   init(input: Int32, tickInterval: Duration) throws(AvahiError) {
+    // Avahi draws its delays from `rand`. Unseeded, all gateways would ask and answer in unison.
+    srand(.random(in: 0 ... .max))
     guard let poll = avahi_simple_poll_new() else { throw AvahiError(AVAHI_ERR_NO_MEMORY) }
     self.poll = poll
     api = avahi_simple_poll_get(poll)

@@ -1,13 +1,17 @@
 internal import CAvahi
 import EarshotIO
 
-/// The DNS type numbers of the records that DNS-SD uses.
-enum RecordKind: UInt16 {
-  case ipv4 = 1
-  case pointer = 12
-  case text = 16
-  case ipv6 = 28
-  case service = 33
+extension AvahiIfIndex {
+  init(orAll index: UInt32?) { self = index.map(Self.init) ?? Self(AVAHI_IF_UNSPEC) }
+}
+
+extension Topic {
+  /// Does nothing for a name that is not valid.
+  func withAvahiKey(_ use: (UnsafeMutablePointer<AvahiKey>, AvahiIfIndex) -> Void) {
+    guard let key = avahi_key_new(name, UInt16(AVAHI_DNS_CLASS_IN), kind.rawValue) else { return }
+    defer { avahi_key_unref(key) }
+    if avahi_key_is_valid(key) != 0 { use(key, AvahiIfIndex(orAll: interface)) }
+  }
 }
 
 extension Record {
@@ -15,7 +19,7 @@ extension Record {
   func makeAvahiRecord() throws(AvahiError) -> UnsafeMutablePointer<AvahiRecord> {
     guard
       let record = avahi_record_new_full(
-        name, UInt16(AVAHI_DNS_CLASS_IN), content.kind.rawValue, Self.lifetimeSeconds)
+        name, UInt16(AVAHI_DNS_CLASS_IN), content.kind.rawValue, lifetime)
     else { throw AvahiError(AVAHI_ERR_NO_MEMORY) }
     switch content {
     case .pointer(let target):
@@ -34,7 +38,7 @@ extension Record {
 }
 
 extension Record.Content {
-  fileprivate var kind: RecordKind {
+  fileprivate var kind: Record.Kind {
     switch self {
     case .pointer: .pointer
     case .service: .service
@@ -44,13 +48,16 @@ extension Record.Content {
   }
 
   /// A link-local address takes its scope from the `interface` that the record was heard on.
+  ///
+  /// Names ignore case (RFC 6762, section 16), so a record may go in another spelling than it came.
   init?(_ record: AvahiRecord, interface: UInt32) {
-    let kind = RecordKind(rawValue: record.key.pointee.type)
+    let kind = Record.Kind(rawValue: record.key.pointee.type)
     switch kind {
     case .pointer:
-      self = .pointer(to: String(cString: record.data.ptr.name))
+      self = .pointer(to: String(cString: record.data.ptr.name).lowercased())
     case .service:
-      self = .service(host: String(cString: record.data.srv.name), port: record.data.srv.port)
+      let service = record.data.srv
+      self = .service(host: String(cString: service.name).lowercased(), port: service.port)
     case .text:
       var strings: [[UInt8]] = []
       var next = record.data.txt.string_list

@@ -33,8 +33,7 @@ final class Publisher {
       AVAHI_PUBLISH_NO_PROBE.rawValue | AVAHI_PUBLISH_ALLOW_MULTIPLE.rawValue
       | (record.isUnique ? AVAHI_PUBLISH_UNIQUE.rawValue : 0)
     let code = avahi_server_add(
-      server.pointer, group,
-      record.interface.map(AvahiIfIndex.init) ?? AvahiIfIndex(AVAHI_IF_UNSPEC),
+      server.pointer, group, AvahiIfIndex(orAll: record.interface),
       AvahiProtocol(AVAHI_PROTO_UNSPEC), AvahiPublishFlags(flags), made)
     guard code == 0 else { throw AvahiError(code) }
   }
