@@ -96,11 +96,7 @@ import Testing
     let alice = try await TestGateway.start("alice")
     let mallory = try await ScriptedPeer.linked(to: alice, from: alice.host)
     let (id, nonce) = (InvitationID.random(), randomBytes(32))
-    let invite = InvitationFrame(
-      id,
-      .invite(
-        Offer(session: .random(), kind: .pair, sponsor: .random()), millisecondsLeft: 30_000,
-        commitment: SHA256.digest(Array("earshot commitment".utf8) + nonce)))
+    let invite = InvitationFrame(id, .invite(committingTo: nonce))
     try await mallory.send(invite)
     _ = try await mallory.next(InvitationFrame.self)
     for step in [.reveal(nonce: nonce), InvitationFrame.Step.close(.cancelled)] {
@@ -172,6 +168,7 @@ import Testing
     let slow = try await ScriptedPeer(dialling: alice, from: bob.host)
     try await slow.tls.write([0, 0, 4, 0, Hello.type, 0, 1])
     try await alice.chat(with: bob, in: session)
-    try await slow.waitUntilClosed()
+    // At ten bytes a second, the hello would outlast the test's patience.
+    try await eventually("Alice hangs up") { (try? await slow.tls.write([0])) == nil }
   }
 }

@@ -25,7 +25,7 @@ import Testing
 
   @Test func aThousandIdleConnectionsKeepNoHonestPeerOut() async throws {
     let (alice, bob, session) = try await pairedGateways()
-    let before = try descriptors(of: alice)
+    let (before, memory) = try (descriptors(of: alice), alice.peakMemory())
     let crowd = try await idleConnections(1000, to: alice, from: bob.host)
     #expect(try descriptors(of: alice) < before + 200)
 
@@ -33,6 +33,7 @@ import Testing
     let carol = try await TestGateway.start("carol")
     try await carol.pair(with: alice)
     try await eventually("all are hung up on") { !crowd.contains(where: \.isQuiet) }
+    #expect(try alice.peakMemory() < memory + (32 << 20))
   }
 
   @Test func aFloodOfNewKeysThatStayKeepsNoHonestPeerOut() async throws {
@@ -47,6 +48,48 @@ import Testing
     try await TestGateway.start("carol").pair(with: alice)
   }
 
+  @Test func aFloodOfDatagramsHoldsUpNoMessage() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let before = try alice.peakMemory()
+    let feed = try await alice.events("types=message")
+    let socket = AsyncDescriptor(owning: try bob.host.makeSocket(type: SOCK_DGRAM))
+    let address = try await alice.peerSocketAddress()
+    var random = SeededRandom(seed: 1)
+    let noise = Array(random.data(count: 1400))
+    for _ in 0..<5 {
+      async let chatting: Void = alice.chat(with: bob, in: session)
+      for number in 0..<10_000 {
+        socket.sendDatagram(Array(noise[(number % 1400)...]), to: address)
+      }
+      try await chatting
+    }
+    try await eventually("an unreliable message gets through") {
+      try await bob.post("/sessions/\(session)/messages", ["text": "psst", "mode": "unreliable"])
+      return feed.all("message.received").contains { $0.text == "psst" }
+    }
+    #expect(try alice.peakMemory() < before + (16 << 20))
+  }
+
+  @Test func aFloodOfInvitationsIsRefusedAndShutsNobodyOut() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let mallory = try await ScriptedPeer.linked(to: alice, from: bob.host)
+    var refusals: [String] = []
+    for _ in 0..<Limits.pendingInvitations + 50 {
+      let (id, nonce) = (InvitationID.random(), randomBytes(32))
+      try await mallory.send(InvitationFrame(id, .invite(committingTo: nonce)))
+      if case .close(.failed(let refusal)) = try await mallory.next(InvitationFrame.self).step {
+        refusals.append(refusal.code)
+      } else {
+        try await mallory.send(InvitationFrame(id, .reveal(nonce: nonce)))
+      }
+    }
+    #expect(refusals == Array(repeating: "too_many_invitations", count: 50))
+    #expect(try await alice.list("/invitations?state=pending").count == Limits.pendingInvitations)
+
+    try await alice.chat(with: bob, in: session)
+    try await TestGateway.start("carol").pair(with: alice)
+  }
+
   @Test func aSearchForACodeIsBarredAndReportedWhileTrustedPeersGetThrough() async throws {
     let (alice, bob) = try await twoGateways()
     try await alice.patch("/peers/\(bob.id)", ["trusted": true])
@@ -54,9 +97,7 @@ import Testing
     for _ in 0...AbandonedExchanges.limit {
       let mallory = try await ScriptedPeer.linked(to: alice, from: bob.host)
       let id = InvitationID.random()
-      let offer = Offer(session: .random(), kind: .pair, sponsor: .random())
-      try await mallory.send(
-        InvitationFrame(id, .invite(offer, millisecondsLeft: 30_000, commitment: randomBytes(32))))
+      try await mallory.send(InvitationFrame(id, .invite(committingTo: randomBytes(32))))
       answers.append(try await mallory.next(InvitationFrame.self).step)
       try await mallory.send(InvitationFrame(id, .close(.cancelled)))
       try await mallory.roundTrip()

@@ -127,6 +127,15 @@ final class ScriptedPeer {
   }
 }
 
+extension InvitationFrame.Step {
+  /// An invitation into a new pair.
+  static func invite(committingTo nonce: [UInt8]) -> Self {
+    .invite(
+      Offer(session: .random(), kind: .pair, sponsor: .random()), millisecondsLeft: 300_000,
+      commitment: SHA256.digest(Array("earshot commitment".utf8) + nonce))
+  }
+}
+
 extension TestGateway {
   func peerSocketAddress() async throws -> SocketAddress {
     try await HostAndPort(peerAddress(), defaultPort: 0)!.resolve()[0]

@@ -48,11 +48,13 @@ struct RelayPrivacyTests {
     try await bob.failAtRelay(with: "relay_unauthorized")
     var written = try await relay.log + relay.metrics
     for gateway in [alice, bob] {
+      let bearer = ["Authorization": "Bearer \(try gateway.token)"]
+      written += try await gateway.client.request("GET", "/metrics", headers: bearer).text
       written += try gateway.log + "\(await gateway.get("/diagnostics"))"
-      written += try await gateway.client.request("GET", "/metrics").text
     }
     #expect(written.contains("Joined the relay") && written.contains("refused: unauthorized"))
-    #expect([TestRelay.secret, Self.token, "meet me at noon"].filter(written.contains) == [])
+    let unwritten = try [TestRelay.secret, Self.token, alice.token, bob.token, "meet me at noon"]
+    #expect(unwritten.filter(written.contains) == [])
   }
 
   @Test func aChangedByteEndsTheLinkAndIsNeverDelivered() async throws {
