@@ -1,6 +1,5 @@
 import EarshotHTTP
 import EarshotIO
-import EarshotModels
 import Glibc
 
 /// Says so when a request has failed because descriptors have run out.
@@ -13,13 +12,7 @@ struct Overload: Middleware {
   @Network func respond(to request: Request, next: Handler) async -> Response {
     let answer = await Response(catching: { try await next(request) })
     guard Self.misleading.contains(answer.status), isOutOfDescriptors else { return answer }
-    var refusal = Response(
-      Problem(
-        status: 503, code: "overloaded", title: "Service Unavailable",
-        detail: "The gateway has run out of open files. Try again in a moment. If it lasts, raise "
-          + "its limit on open files."))
-    refusal.headers["Retry-After"] = "1"
-    return refusal
+    return .overloaded("The gateway has run out of open files.")
   }
 
   private var isOutOfDescriptors: Bool {

@@ -68,7 +68,7 @@ import Testing
     let refusal = try await get(path)
     #expect(try refusal.status == 503 && refusal.json.code == "overloaded")
     try await limitOpenFiles(of: alice, to: 1024)
-    #expect(try await get(path).status == 200)
+    #expect(try await alice.client.request("GET", path).status == 200)
   }
 
   @Test func aFeedReaderThatNeverReadsHoldsUpNobody() async throws {
