@@ -123,6 +123,17 @@ import Testing
     #expect(!written.unicodeScalars.contains { $0 == "\u{1B}" || $0 == "\u{202E}" })
   }
 
+  @Test func anIdlePipeEndsWhenItsStreamBreaks() async throws {
+    let (alice, bob, _) = try await pairedGateways()
+    let writing = try await alice.host.launch(
+      TestHost.bash("exec '\(Programs.earshot)' pipe bob < <(echo begun; sleep 1000)"),
+      environment: alice.commandEnvironment)
+    let reading = try await bob.launchCommand("pipe", "--read", "alice")
+    try await reading.waitForOutput("begun")
+    reading.signal(SIGKILL)
+    #expect(try await writing.wait().status == 1 && writing.errors.contains("reading client"))
+  }
+
   @Test func aPipeCarriesBytesAndItsReaderKnowsIfItBroke() async throws {
     let (alice, bob, _) = try await pairedGateways()
     var random = SeededRandom(seed: 1)
