@@ -71,7 +71,7 @@ final class Switchboard {
         carried.withLock { $0 &+= UInt64(bytes.count) }
       }
     } catch {
-      let isOrderly = error as? WebSocketClosure == .normal
+      let isOrderly = (error as? WebSocketClosure)?.code == WebSocketClosure.normal.code
       target.beginClosing(isOrderly ? .normal : .goingAway("The other end of the tunnel was lost"))
       await source.socket.end(.goingAway("\(error)"))
     }

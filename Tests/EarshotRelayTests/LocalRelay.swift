@@ -5,6 +5,7 @@ import EarshotLinks
 import EarshotModels
 import EarshotProtocol
 import EarshotRelay
+import Glibc
 import TestSupport
 import Testing
 
@@ -68,6 +69,13 @@ struct Guest {
     let message = try RelayMessage(wireBytes: await socket.receiveMessage())
     return message == .check ? try await next() : message
   }
+
+  func nextCall(from caller: Guest) async throws -> TicketID {
+    guard case .call(caller.slot, let ticket) = try await next() else {
+      throw TestFailure("The next message is no call from that guest.")
+    }
+    return ticket
+  }
 }
 
 /// A gateway's client of the relay, and all that it has reported.
@@ -115,9 +123,14 @@ final class Visitor {
 }
 
 extension AsyncDescriptor {
-  func readAll() async throws -> [UInt8] {
+  /// An end that closes with bytes unread shows as a reset, after all that it has written.
+  func readAll(untilReset: Bool = false) async throws -> [UInt8] {
     var all: [UInt8] = []
-    while case let more = try await read(upTo: 1 << 18), !more.isEmpty { all += more }
+    do {
+      while case let more = try await read(upTo: 1 << 18), !more.isEmpty { all += more }
+    } catch {
+      guard untilReset, (error as? SystemError)?.code == ECONNRESET else { throw error }
+    }
     return all
   }
 }

@@ -85,7 +85,7 @@ struct RelayClientTests {
     // Bytes that are on their way to the closing end must not make it reset the connection.
     let chatter = Task { for _ in 0..<4096 { try await reader.write(Array(content.prefix(4096))) } }
     defer { chatter.cancel() }
-    async let digest = SHA256.digest(reader.readAll())
+    async let digest = SHA256.digest(reader.readAll(untilReset: true))
     try await writer.write(content)
     writer.close()
     #expect(try await digest == SHA256.digest(content))

@@ -1,7 +1,8 @@
-import EarshotIO
 import EarshotProtocol
 import TestSupport
 import Testing
+
+@testable import EarshotIO
 
 @Suite(.timeLimit(.minutes(10)))
 struct RelayServerTests {
@@ -32,9 +33,7 @@ struct RelayServerTests {
     let (alice, bob) = (try await relay.join(room), try await relay.join(room))
     let pass = [RelayProtocol.passHeader: alice.pass.rawValue]
     async let calling = relay.open("/v1/rooms/\(room)/calls/\(bob.slot)", headers: pass)
-    guard case .call(alice.slot, let ticket) = try await bob.next() else {
-      throw TestFailure("Bob was not called.")
-    }
+    let ticket = try await bob.nextCall(from: alice)
     let answer = { (room: RoomID) in try await relay.open("/v1/rooms/\(room)/answers/\(ticket)") }
     #expect(try await refusal { try await answer(.random()) } == "404 unknown_ticket")
     let far = try await answer(room)
@@ -47,6 +46,18 @@ struct RelayServerTests {
     let closure = await #expect(throws: WebSocketClosure.self) { try await near.receiveBytes() }
     #expect(closure?.code == 1009)
     await #expect(throws: WebSocketClosure.self) { try await far.receiveBytes() }
+    await relay.server.stop()
+  }
+
+  @Test func aNormalCloseIsPassedOnAsOneWhateverItsReason() async throws {
+    let relay = try LocalRelay()
+    let (alice, bob) = (try await relay.join(room), try await relay.join(room))
+    let pass = [RelayProtocol.passHeader: alice.pass.rawValue]
+    async let calling = relay.open("/v1/rooms/\(room)/calls/\(bob.slot)", headers: pass)
+    let far = try await relay.open("/v1/rooms/\(room)/answers/\(bob.nextCall(from: alice))")
+    let near = try await calling
+    near.beginClosing(WebSocketClosure(code: 1000, reason: "Done"))
+    await #expect(throws: WebSocketClosure.normal) { try await far.receiveBytes() }
     await relay.server.stop()
   }
 
