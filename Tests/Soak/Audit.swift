@@ -13,7 +13,7 @@ struct Audit {
   init(of fleet: Fleet, against ledger: Ledger) async throws {
     self.fleet = fleet
     self.ledger = ledger
-    for session in fleet.sessions { try await checkMessages(in: session) }
+    for session in [fleet.pair, fleet.group] { try await checkMessages(in: session) }
     try await checkTransfers()
   }
 

@@ -17,7 +17,8 @@ struct Fleet: Sendable {
 
   let relay: TestRelay
   let gateways: [TestGateway]
-  let sessions: [Session]
+  let pair: Session
+  let group: Session
 
   /// Each data folder has room for `historyMegabytes` beside its spool.
   init(historyMegabytes: Int) async throws {
@@ -29,22 +30,19 @@ struct Fleet: Sendable {
         environment: ["EARSHOT_RELAY": relay.link])
       try await gateway.host.mountDisk(megabytes: 64 + historyMegabytes, at: gateway.dataFolder)
       try await gateway.host.mountDisk(megabytes: 128, at: gateway.downloads)
-      // On a slow wire, transfers last long enough for faults to strike them midway.
-      try await gateway.wire.shape(megabitsPerSecond: 40)
       try await gateway.start()
       gateways.append(gateway)
     }
     self.gateways = gateways
-    sessions = try await [
-      Session(id: gateways[0].pair(with: gateways[1]), members: Array(gateways[...1])),
-      Session(id: gateways[0].makeGroup(with: Array(gateways[1...])), members: gateways),
-    ]
+    let (alice, others) = (gateways[0], Array(gateways.dropFirst()))
+    pair = Session(id: try await alice.pair(with: others[0]), members: [alice, others[0]])
+    group = Session(id: try await alice.makeGroup(with: others), members: gateways)
   }
 
   subscript(name: String) -> TestGateway? { gateways.first { $0.name == name } }
 
   func sessions(of member: TestGateway) -> [Session] {
-    sessions.filter { $0.members.contains { $0 === member } }
+    [pair, group].filter { $0.members.contains { $0 === member } }
   }
 
   /// Waits until every link is up on its best route, and nothing is left to send.

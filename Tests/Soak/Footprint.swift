@@ -15,7 +15,7 @@ struct Footprint: CustomStringConvertible {
   /// Resident, and not backed by a file.
   private let memory: Int
   private let threads: [String]
-  /// The kind of each, such as `socket`.
+  /// A file's name, or a kind such as `socket`.
   private let descriptors: [String]
   private let children: Int
   /// Its staging folders and spool files.
@@ -32,7 +32,7 @@ struct Footprint: CustomStringConvertible {
     threads = try each(in: "task") { try String(contentsOfFile: $0 + "/comm", encoding: .utf8) }
       .map { $0.contains(/qos|Dispatch/) ? "pool" : String($0.dropLast()) }
     descriptors = try each(in: "fd", FileManager.default.destinationOfSymbolicLink)
-      .map { $0.hasPrefix("/") ? "file" : $0.replacing(/anon_inode|[^a-z]/, with: "") }
+      .map { $0.replacing(/^.*\/|anon_inode|[:\[\]\d]/, with: "") }
     children = process.children.count
     self.files = files
   }

@@ -40,9 +40,6 @@ actor Ledger {
 
   func begin(_ fault: Fault) -> Int {
     faults.append((fault, .now, .distantFuture))
-    if faults.count.isMultiple(of: 50) {
-      report("\(faults.count) faults, \(messages.count) messages, \(transfers.count) transfers")
-    }
     return faults.count - 1
   }
 
@@ -57,5 +54,8 @@ actor Ledger {
   }
 }
 
-/// Unlike `print`, it shows at once in a pipe too.
-func report(_ line: String) { FileHandle.standardOutput.write(Data((line + "\n").utf8)) }
+/// Unlike `print`, it shows at once in a pipe too. The time is as in the gateways' logs.
+func report(_ line: String) {
+  let time = Date.now.formatted(.iso8601.time(includingFractionalSeconds: false))
+  FileHandle.standardOutput.write(Data("\(time) \(line)\n".utf8))
+}

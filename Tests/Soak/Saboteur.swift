@@ -15,12 +15,20 @@ struct Saboteur {
           for fault in faults {
             try await Task.sleep(until: start + fault.start)
             let entry = await ledger.begin(fault)
+            if (entry + 1).isMultiple(of: 50) { try await reportProgress() }
             try await inflict(fault) { try await Task.sleep(for: fault.length) }
             await ledger.end(entry)
           }
         }
       }
     }
+  }
+
+  private func reportProgress() async throws {
+    let memory = try fleet[Fleet.survivor]?.process.figure("RssAnon") ?? 0
+    await report(
+      "\(ledger.faults.count) faults, \(ledger.messages.count) messages, "
+        + "\(ledger.transfers.count) transfers; \(Fleet.survivor) has \(memory >> 10) MiB")
   }
 
   private func inflict(_ fault: Fault, during wait: () async throws -> Void) async throws {

@@ -20,9 +20,11 @@ import Testing
     try await fleet.waitUntilIdle()
     let before = try await Footprint.steady(in: fleet)
 
+    report("The gateways are ready.")
     do {
       try await traffic.flow(seed: random.next()) {
         try await Saboteur(fleet: fleet, ledger: ledger).carryOut(plan)
+        report("The last fault is over.")
       }
       try await fleet.waitUntilIdle()
       try await traffic.collect()
@@ -30,8 +32,10 @@ import Testing
       for entry in await ledger.faults.suffix(20) { report("\(entry.from) \(entry.fault)") }
       throw error
     }
+    report("The gateways are idle.")
     // Before the audit, whose long lists would count as memory.
     let after = try await Footprint.all(in: fleet, returningTo: before)
+    report("What they hold is measured.")
     let audit = try await Audit(of: fleet, against: ledger)
 
     let kinds = Fault.Kind.allCases.map { kind in

@@ -19,10 +19,8 @@ final class Traffic: Sendable {
       for (seed, gateway) in zip(UInt64(0)..., fleet.gateways) {
         group.addTask {
           var caller = Caller("first", on: gateway, ledger: ledger, seed: seed)
-          for session in fleet.sessions(of: gateway) {
-            for isLong in [false, true] { try await caller.say(in: session, atLength: isLong) }
-            for way in Parcel.Way.allCases { try await caller.send(way, in: session) }
-          }
+          for isLong in [false, true] { try await caller.say(in: fleet.group, atLength: isLong) }
+          for way in Parcel.Way.allCases { try await caller.send(way, in: fleet.group) }
         }
       }
     }
@@ -31,6 +29,8 @@ final class Traffic: Sendable {
 
   /// Returns once `work` has, and all that was begun by then has been answered.
   func flow(seed: UInt64, during work: @escaping @Sendable () async throws -> Void) async throws {
+    // On a slow wire, transfers last long enough for faults to strike them midway.
+    for gateway in fleet.gateways { try await gateway.wire.shape(megabitsPerSecond: 40) }
     var seeds = SeededRandom(seed: seed)
     try await withThrowingDiscardingTaskGroup { group in
       func keep(
@@ -52,7 +52,7 @@ final class Traffic: Sendable {
             try await caller.rest(upToMilliseconds: 1500)
           }
         }
-        for (index, session) in (fleet.sessions(of: gateway) + fleet.sessions.suffix(1))
+        for (index, session) in (fleet.sessions(of: gateway) + [fleet.group])
           .enumerated()
         {
           keep("files\(index)", on: gateway) { caller in

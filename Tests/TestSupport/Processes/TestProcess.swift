@@ -115,6 +115,8 @@ package final class TestProcess: Sendable {
       posix_spawn_file_actions_addopen(
         &actions, descriptor, files[name], O_WRONLY | O_CREAT | O_APPEND, 0o600)
     }
+    // Foundation opens files without O_CLOEXEC, so a child would keep what another task has open.
+    _ = Self.closeFrom(&actions, 3)
 
     var attributes = posix_spawnattr_t()
     posix_spawnattr_init(&attributes)
@@ -134,6 +136,11 @@ package final class TestProcess: Sendable {
     guard errno == 0 else { throw TestFailure(errnoOf: "Starting \(label)") }
     return id
   }
+
+  // Swift's Glibc module leaves out the GNU extensions.
+  private static let closeFrom = unsafeBitCast(
+    dlsym(nil, "posix_spawn_file_actions_addclosefrom_np"),
+    to: (@convention(c) (UnsafeMutableRawPointer, Int32) -> Int32).self)
 
   private func reap() {
     // The ID stays reserved until `waitpid`, so no signal can reach a stranger that reuses it.
