@@ -8,6 +8,15 @@ import EarshotStore
 final class SessionArchive {
   /// The roster to store with a record. Nil leaves the stored one as it is.
   var roster: (SessionID) -> Roster? = { _ in nil }
+  /// This gateway's latest departures from groups, which outlive the erasing of those.
+  var farewells: [Departure] {
+    didSet {
+      guard farewells != oldValue else { return }
+      database.save("a departure") { [bytes = farewells.wireBytes] in
+        try $0.run("INSERT OR REPLACE INTO settings VALUES ('farewells', \(bytes))")
+      }
+    }
+  }
 
   private let database: Database
   private let arrears = Arrears<SessionID>(of: "session")
@@ -21,6 +30,10 @@ final class SessionArchive {
     let stored = try await database.read(SessionRecord.all)
     records = Dictionary(stored.map { ($0.id, $0) }) { $1 }
     order = stored.map(\.id)
+    farewells = try await database.read {
+      try $0.value("SELECT value FROM settings WHERE name = 'farewells'", as: [UInt8].self)
+        .map([Departure].init(wireBytes:)) ?? []
+    }
     arrears.saveAgain = { [unowned self] in $0.forEach(save) }
   }
 

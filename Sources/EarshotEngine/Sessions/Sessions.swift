@@ -38,6 +38,7 @@ package final class Sessions {
     book = SessionBook(crypto: identity, random: randomBytes)
     shelf = RosterShelf(database: database, crypto: identity)
     archive = try await SessionArchive(database: database)
+    book.restore(farewells: archive.farewells)
     for record in archive.all {
       let roster = try await shelf.roster(of: record)
       if record.end == nil { book.restore(roster, isOpen: true) }
@@ -174,6 +175,7 @@ package final class Sessions {
   @discardableResult
   func decide<Result>(_ change: (inout SessionBook) -> Result) -> Result {
     let result = change(&book)
+    archive.farewells = book.farewells
     var (grown, saved) = (Set<SessionID>(), Set<SessionID>())
     while let effect = book.effects.popFirst() {
       if case .grew(let id) = effect { grown.insert(id) }

@@ -121,6 +121,24 @@ import Testing
     try await rostersAgree([alice, carol, dave], in: group)
   }
 
+  @Test func aMemberWhoWasAwayAcceptsTheGuestOfOneWhoHasErasedTheGroup() async throws {
+    let (alice, bob) = try await twoGateways()
+    let group = try await alice.makeGroup(with: [bob])
+    try await bob.stop()
+    let carol = try await TestGateway.start("carol")
+    try await alice.bring(carol, into: group)
+    try await alice.delete("/sessions/\(group)")
+    try await carol.wait(for: "/sessions/\(group)") { $0.members.array.count == 1 }
+    try await carol.stop()
+    try await alice.restart()
+
+    // Bob hears of the departure from Alice first, who has nothing but his older roster to go by.
+    try await bob.start()
+    try await rostersAgree([bob], in: group)
+    try await carol.start()
+    try await rostersAgree([bob, carol], in: group)
+  }
+
   @Test func blockingFailsDeliveriesBetweenTheTwoAndNoOthers() async throws {
     let (alice, bob, carol, group) = try await trio()
     try await bob.patch("/peers/\(carol.id)", ["blocked": true])
