@@ -31,10 +31,7 @@ package struct RelayLink: Equatable, Sendable, CustomStringConvertible {
 
   /// The complete link, to save and to share.
   package var text: String {
-    let escaped = token?.utf8.map {
-      Self.isUnreserved($0) ? String(Unicode.Scalar($0)) : "%" + [$0].hex.uppercased()
-    }
-    let credentials = escaped.map { $0.joined() + "@" } ?? ""
+    let credentials = token.map { $0.utf8.percentEncoded + "@" } ?? ""
     let scheme = origin.isSecure ? "https" : "http"
     return "\(scheme)://\(credentials)\(origin.authority)\(prefix)/#\(secret)"
   }

@@ -22,17 +22,12 @@ package final class FileOutbox {
     }
   }
 
-  /// Each has a thread and buffers. Further ones wait their turn.
-  private static let mostRequests = 32
-
   private let book: TransferBook
   private let exchange: TransferExchange
   private let sessions: Sessions
   private let spool: Spool
   private let dataFolder: FileStatus.Identity
-  private var requests = 0
-  private var keysInUse: Set<String> = []
-  private let turns = Waiters<Bool>()
+  private let gate = RequestGate()
 
   init(
     book: TransferBook, exchange: TransferExchange, sessions: Sessions, spool: Spool,
@@ -196,19 +191,8 @@ package final class FileOutbox {
   private func once(
     _ key: RepeatGuard?, upload: (any Upload)?, _ work: () async throws -> [Transfer]
   ) async throws(Problem) -> [Transfer] {
-    // A repeat that overtakes its original waits for it, and then gets the same answer.
-    func mayStart() -> Bool {
-      requests < Self.mostRequests && !(key.map { keysInUse.contains($0.text) } ?? false)
-    }
-    await turns.wait(for: true, atMost: .seconds(60), until: mayStart)
-    guard mayStart() else { throw requests < Self.mostRequests ? .keyInUse : .tooManyUploads }
-    requests += 1
-    if let key { keysInUse.insert(key.text) }
-    defer {
-      requests -= 1
-      if let key { keysInUse.remove(key.text) }
-      turns.wake(true)
-    }
+    try await gate.enter(with: key)
+    defer { gate.leave(with: key) }
     do {
       guard let key, let answer = try await book.database.read(key.earlierAnswer) else {
         return try await work()
@@ -232,11 +216,6 @@ extension Problem {
       + "as multipart/form-data, and an empty file with Content-Length: 0.")
   fileprivate static let noFiles = invalid(
     "no_files", "The form holds no file. Add one, as curl -F file=@report.pdf does.")
-  fileprivate static let keyInUse = conflict(
-    "idempotency_key_in_use",
-    "A request with this Idempotency-Key is still under way. Try again when it has ended.")
-  fileprivate static let tooManyUploads = tooMany(
-    "too_many_uploads", "Too many uploads are under way. Try again when some have ended.")
 
   fileprivate static func abandoned(_ record: TransferRecord) -> Problem {
     let failure = record.standing.outcome?.failure
