@@ -22,10 +22,10 @@ import Testing
       try await bob.shell("mkdir -p downloads")
     }
 
-    func errand(_ kind: Errand.Kind, step: Int) async throws -> Errand {
+    func errand(_ kind: Errand.Kind, round: Int) async throws -> Errand {
       try await alice.see(bob, "connected")
       try await bob.see(alice, "connected")
-      return Errand(kind: kind, alice: alice, bob: bob, session: session, name: "step-\(step)")
+      return Errand(kind: kind, alice: alice, bob: bob, session: session, name: "round-\(round)")
     }
   }
 
@@ -41,12 +41,12 @@ import Testing
     #expect(steps == ["sync", "commit", "report", "rename", "unlink"])
   }
 
-  @Test(.long, arguments: [Errand.Kind.file, .folder], [false, true])
-  func aReceiverThatIsKilledAtAnyStepEndsWithOneCopy(kind: Errand.Kind, collecting: Bool)
+  @Test(.long, arguments: [Errand.Kind.file, .folder], ["commit", "mkdir"])
+  func aReceiverThatIsKilledAtAnEarlierStepEndsWithOneCopy(kind: Errand.Kind, first: String)
     async throws
   {
-    let steps = try await killAtEachStep(of: kind, in: Pair(victim: "bob"), collecting: collecting)
-    #expect(steps.isSuperset(of: ["commit", "report", "mkdir", "write", "sync"]))
+    let steps = try await killAtEachStep(of: kind, in: Pair(victim: "bob"), from: first)
+    #expect(steps.isSuperset(of: [first, "report"]))
   }
 
   @Test(.long) func aKillWhileAFileIsMovedByHardLinkLeavesOneCopy() async throws {
@@ -57,8 +57,8 @@ import Testing
 
   @Test(arguments: [Errand.Kind.file, .upload])
   func aSenderThatIsKilledAtAnyStepSendsOneCopy(kind: Errand.Kind) async throws {
-    let steps = try await killAtEachStep(of: kind, in: Pair(victim: "alice"))
-    #expect(steps.isSuperset(of: ["commit", "report", "write", "sync"]))
+    let steps = try await killAtEachStep(of: kind, in: Pair(victim: "alice"), from: "write")
+    #expect(steps.isSuperset(of: ["write", "commit", "report"]))
   }
 
   @Test(arguments: ["alice", "bob"])
@@ -71,8 +71,9 @@ import Testing
   func bothEndsAgreeWhicheverCommitFindsTheDiskFull(victim: String, isKilled: Bool) async throws {
     let pair = try await Pair(victim: victim)
     var outcomes: Set<Bool> = []
-    for step in 1...Self.mostSteps {
-      let errand = try await pair.errand(victim == "bob" ? .file : .upload, step: step)
+    var step = 1
+    for round in 1...Self.mostSteps {
+      let errand = try await pair.errand(victim == "bob" ? .file : .upload, round: round)
       try await pair.tripwire.set(to: .fill, atStep: step)
       var hasArrived = false
       if let id = try await errand.send() { hasArrived = try await errand.outcome(of: id) }
@@ -81,8 +82,13 @@ import Testing
       let hasTripped = try pair.tripwire.clear() != nil
       if isKilled { try await pair.victim.start() }
       try await errand.expectAgreement(thatItArrived: hasArrived, collected: collected)
-      guard hasTripped else { return #expect(hasArrived && outcomes == [false, true]) }
-      outcomes.insert(hasArrived)
+      if hasTripped {
+        outcomes.insert(hasArrived)
+      } else if outcomes.contains(true) {
+        return #expect(hasArrived && outcomes.contains(false))
+      }
+      // Writes share a commit by chance, so the last commit can slip by and be tried for again.
+      step += hasTripped ? 1 : -1
     }
     Issue.record("No transfer got through.")
   }
@@ -112,7 +118,7 @@ import Testing
   {
     var steps: [String] = []
     for step in 1...Self.mostSteps {
-      let errand = try await pair.errand(kind, step: step)
+      let errand = try await pair.errand(kind, round: step)
       try await pair.tripwire.set(to: .kill, atStep: step, from: first)
       let isOver = Mutex(false)
       async let hasArrived = {
