@@ -7,6 +7,9 @@ struct Audit {
   /// How many deliveries and transfers ended in each way.
   private(set) var outcomes: [String: Int] = [:]
 
+  /// The longest that a message was on its way.
+  private(set) var longestDelay: TimeInterval = 0
+
   private let fleet: Fleet
   private let ledger: Ledger
 
@@ -55,7 +58,11 @@ struct Audit {
       let (state, code) = (message.delivery[recipient.id], message.errors[recipient.id].code)
       outcomes["messages \(state)" + (code == .null ? "" : ": \(code)"), default: 0] += 1
       nextArrival = arrivals[message.id] ?? nextArrival
-      guard state != "delivered" else { continue }
+      guard state != "delivered" else {
+        let delay = try date(nextArrival).timeIntervalSince(date(message.sentAt))
+        longestDelay = max(longestDelay, delay)
+        continue
+      }
       if state == "failed" { failed.insert("\(message.id)") }
       let wasFull = try await ledger.had(
         [.fullData], on: recipient, from: date(message.sentAt), to: date(nextArrival))

@@ -43,6 +43,7 @@ import Testing
     }
     report("Faults: " + kinds.joined(separator: ", "))
     for (outcome, count) in audit.outcomes.sorted(by: <) { report("\(count) \(outcome)") }
+    report("The slowest message took \(Int(audit.longestDelay)) s.")
     for name in before.keys.sorted() {
       report("\(name) began with \(before[name], default: "")")
       report("\(name) ended with \(after[name], default: "")")
