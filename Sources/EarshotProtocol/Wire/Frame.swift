@@ -16,8 +16,6 @@ extension Frame {
       start..<start + FrameHeader.size,
       with: FrameHeader(type: Self.type, bodyLength: length).wireBytes)
   }
-
-  package var raw: RawFrame { RawFrame(type: Self.type, body: wireBytes) }
 }
 
 /// A 32-bit length, which counts the type byte and the body, and then the type byte.

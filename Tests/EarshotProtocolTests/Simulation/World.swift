@@ -164,3 +164,7 @@ final class World {
     }
   }
 }
+
+extension Frame {
+  var raw: RawFrame { RawFrame(type: Self.type, body: wireBytes) }
+}
