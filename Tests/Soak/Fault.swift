@@ -20,7 +20,8 @@ struct Fault: Sendable, CustomStringConvertible {
   }
 
   static let relay = "relay"
-  private static let interval = Duration.milliseconds(1100)
+  /// The count for CI. A run of no more than this is brisk: its faults are short and close together.
+  static let dozen = 12
 
   let kind: Kind
   let victim: String
@@ -45,6 +46,7 @@ struct Fault: Sendable, CustomStringConvertible {
 
   /// Kinds are dealt like cards, so that even a short run has some of each.
   static func plan(count: Int, using random: inout SeededRandom) -> [Fault] {
+    let interval = Duration.milliseconds(count > dozen ? 1100 : 400)
     var plan: [Fault] = []
     var deck: [Kind] = []
     var busyUntil: [Part: Duration] = [:]
@@ -52,7 +54,7 @@ struct Fault: Sendable, CustomStringConvertible {
       if deck.isEmpty { deck = (Kind.allCases + [.kill, .kill]).shuffled(using: &random) }
       let kind = deck.removeLast()
       // One in ten outlasts the eight seconds of silence after which a link is given up.
-      let isLong = Int.random(in: 0..<10, using: &random) == 0
+      let isLong = Int.random(in: 0..<10, using: &random) == 0 && count > dozen
       let length = Int.random(in: isLong ? 8500...11_000 : 100...3000, using: &random)
       let others = Fleet.names.shuffled(using: &random)
       let candidates = victims(of: kind, isEarly: index < count / 2).shuffled(using: &random)

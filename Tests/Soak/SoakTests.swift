@@ -7,7 +7,7 @@ import Testing
   private let environment = ProcessInfo.processInfo.environment
 
   @Test func nothingThatWasAcceptedIsLostAndNothingLeaks() async throws {
-    let count = try #require(Int(environment["EARSHOT_SOAK_FAULTS"] ?? "12"))
+    let count = try #require(Int(environment["EARSHOT_SOAK_FAULTS"] ?? "\(Fault.dozen)"))
     let seed = try #require(UInt64(environment["EARSHOT_SOAK_SEED"] ?? "1"))
     var random = SeededRandom(seed: seed)
     let plan = Fault.plan(count: count, using: &random)

@@ -110,7 +110,8 @@ final class Reception {
   private func complete(
     _ transfer: LiveTransfer, at landing: Landing, in folder: String, by receiver: ContentReceiver
   ) {
-    book.change(transfer, tidying: { await receiver.removeStaging() }) {
+    func tidy() async { await receiver.removeStaging() }
+    book.change(transfer, tidying: tidy) {
       $0.summary.size = landing.size
       $0.path = (folder == "/" ? "" : folder) + "/" + landing.path.text
       $0.settle(.completed(landing.digest))
