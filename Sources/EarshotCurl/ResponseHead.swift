@@ -39,18 +39,23 @@ extension ResponseHead {
     private(set) var unread: [UInt8] = []
     /// For all heads together, so that interim answers cannot go on for ever.
     private var room = 16 * 1024
+    /// No blank line starts before this, so a head that trickles in is searched only once.
+    private var searched = 0
 
     /// Nil when more bytes are needed.
     mutating func add(_ bytes: [UInt8]) throws(Handshake.NotUnderstood) -> ResponseHead? {
       unread += bytes
       while zip(unread, "HTTP/1.".utf8).allSatisfy(==) {
-        guard let end = unread.prefix(room).firstRange(of: Self.blankLine)?.upperBound else {
+        let fresh = unread.prefix(room).dropFirst(searched)
+        let start = fresh.indices.first { fresh[$0...].starts(with: Self.blankLine) }
+        guard let end = start.map({ $0 + Self.blankLine.count }) else {
           guard unread.count < room else { break }
+          searched = max(0, unread.count - Self.blankLine.count + 1)
           return nil
         }
         guard let head = ResponseHead(unread[..<end]) else { break }
         unread.removeFirst(end)
-        room -= end
+        (room, searched) = (room - end, 0)
         // A client must pass over interim answers that it did not ask for (RFC 9110, section 15.2).
         if head.status == 101 || head.status >= 200 { return head }
       }

@@ -63,6 +63,14 @@ struct HandshakeTests {
     _ = try await server.value
   }
 
+  @Test func aLongHeadIsFoundWhenItComesByteByByte() throws {
+    let padding = String(repeating: "x", count: 15_000)
+    let text = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nPadding: \(padding)\r\n\r\n"
+    var parser = ResponseHead.Parser()
+    let heads = try text.utf8.compactMap { try parser.add([$0]) }
+    #expect(heads.map(\.headers) == [["padding": padding]])
+  }
+
   @Test func theHostHeaderHoldsNoZoneAndNoLineBreak() {
     #expect(Origin(authority: "[fe80::1%1]:81", isSecure: false)?.hostHeader == "[fe80::1]:81")
     #expect(Origin(authority: "[fe80::1%lo:\r\nx]", isSecure: false) == nil)
