@@ -145,7 +145,8 @@ package final class TestHost: Sendable {
     _ command: [String], _ environment: [String: String], _ input: Data, label: String?,
     logged: Bool
   ) async throws -> TestProcess {
-    let basics = ["PATH": Programs.searchPath, "HOME": folder.path, "LANG": "C.UTF-8"]
+    var basics = ["PATH": Programs.searchPath, "HOME": folder.path, "LANG": "C.UTF-8"]
+    basics["TSAN_OPTIONS"] = ProcessInfo.processInfo.environment["TSAN_OPTIONS"]
     let process = try await TestProcess(
       namespace.entrance + Namespace.dyingWithTheTests + ["env", "-C", folder.path] + command,
       label: label ?? String(command.joined(separator: " ").prefix(200)),
