@@ -25,7 +25,6 @@ import Testing
       Response(
         body: .produced(length: isSized ? Int64(whole.count) : nil) { writer in
           for piece in pieces { try await writer.write(piece) }
-          try await writer.flush()
         })
     } test: { client async throws in
       #expect(try await client.request("HEAD", "/").status == 200)

@@ -8,11 +8,11 @@ import Testing
 @Suite struct ServerTests {
   @Test func bothLoopbackAddressesShareOneFreePort() async throws {
     let server = try HTTPServer(addresses: [loopback(), loopback("::1")]) {
-      .text("\($0.localAddress?.description ?? "") \($0.localUser == geteuid())")
+      .text("\($0.remoteAddress?.host.description ?? "") \($0.localUser == geteuid())")
     }
     #expect(Set(server.addresses.map(\.port)).count == 1)
     for address in server.addresses {
-      #expect(try await client(of: address).request("GET", "/").text == "\(address) true")
+      #expect(try await client(of: address).request("GET", "/").text == "\(address.host) true")
     }
     await server.stop()
   }
@@ -171,6 +171,16 @@ import Testing
       let answer = try await client.answer(to: request)
       #expect(answer.status == 400)
       #expect(try answer.json.code == "malformed_request")
+    }
+  }
+
+  @Test func anUpgradeInHTTP10IsIgnored() async throws {
+    try await withServer {
+      .text($0.headers["Upgrade"] ?? "none")
+    } test: { client async throws in
+      let socket = try await client.connect()
+      try await socket.send("GET / HTTP/1.0\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\n")
+      #expect(try await TestExchange(socket: socket).response().text == "none")
     }
   }
 

@@ -84,6 +84,9 @@ import Testing
     #expect(IPAddress("::ffff:127.0.0.1") == IPAddress("127.0.0.1"))
     #expect(IPAddress("fe80::1%lo")?.description == "fe80::1%lo")
     #expect(IPAddress("2001:db8::1%lo")?.scope == 0)
+    for text in ["%::1", "fe80::1%", "fe80::1%lo:\r\nX", "::1\0"] {
+      #expect(IPAddress(text) == nil)
+    }
   }
 }
 

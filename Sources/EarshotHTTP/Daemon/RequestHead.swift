@@ -30,6 +30,8 @@ struct RequestHead: Sendable {
         (String(decoding: $0.name, as: UTF8.self), String(decoding: $0.value, as: UTF8.self))
       })
     if let authority, headers.all("Host").count == 1 { headers["Host"] = authority }
+    // HTTP/1.0 cannot change protocols (RFC 9110, section 7.8).
+    if isHTTP10 { headers["Upgrade"] = nil }
     self.headers = headers
   }
 

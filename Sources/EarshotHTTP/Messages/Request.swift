@@ -33,7 +33,6 @@ package struct Request: Sendable {
   package var path: [String] { pathBytes.map { String(decoding: $0, as: UTF8.self) } }
   var pathBytes: [[UInt8]] { exchange.head.path }
 
-  package var localAddress: SocketAddress? { exchange.connection.socket.localAddress }
   package var remoteAddress: SocketAddress? { exchange.connection.socket.remoteAddress }
 
   /// The user of this computer who is calling over loopback. Nil unless the kernel vouches for it.

@@ -44,12 +44,6 @@ package final class ResponseWriter: Sendable {
     connection.suspension.resume()
   }
 
-  /// Waits until all that was written has been taken for sending. Throws if the client leaves first.
-  package func flush() async throws {
-    try await room.wait { state.withLock { $0.pendingBytes == 0 || $0.ending != nil } }
-    guard state.withLock({ $0.pendingBytes == 0 }) else { throw CancellationError() }
-  }
-
   @Network func run(_ produce: Response.Producer) async {
     do {
       try await produce(self)

@@ -46,13 +46,6 @@ package final class AsyncDescriptor: Sendable {
   /// Sends the end of the stream, and leaves the reading side open.
   package func finishWriting() { shutdown(number, Int32(SHUT_WR)) }
 
-  /// Returns the number of bytes read: 0 at the end of the stream.
-  package func read(into buffer: UnsafeMutableRawBufferPointer) async throws -> Int {
-    try await retrying("read", when: .readable) {
-      Glibc.read(number, buffer.baseAddress, buffer.count)
-    }
-  }
-
   /// Returns what has arrived, up to `limit` bytes: nothing at the end of the stream.
   package func read(upTo limit: Int) async throws -> [UInt8] {
     var bytes: [UInt8] = []

@@ -17,8 +17,10 @@ package struct IPAddress: Hashable, Sendable, CustomStringConvertible {
 
   /// Reads a literal such as `192.0.2.1`, `2001:db8::1` or `fe80::1%eth0`.
   package init?(_ text: String) {
-    guard !text.utf8.contains(0) else { return nil }
-    let parts = text.utf8.split(separator: UInt8(ascii: "%"), maxSplits: 1).compactMap(String.init)
+    guard text.utf8.allSatisfy({ $0 > 0x20 && $0 != 0x7F }) else { return nil }
+    let parts = text.utf8
+      .split(separator: UInt8(ascii: "%"), maxSplits: 1, omittingEmptySubsequences: false)
+      .compactMap(String.init)
     guard let literal = parts.first else { return nil }
     let isV6 = literal.utf8.contains(UInt8(ascii: ":"))
     var bytes = [UInt8](repeating: 0, count: isV6 ? 16 : 4)
