@@ -86,5 +86,6 @@ struct Namespace: Sendable {
       UnsafeMutableRawPointer
     ) -> pid_t
   private static let setns = unsafeBitCast(dlsym(nil, "setns"), to: SetNS.self)
-  private static let clone = unsafeBitCast(dlsym(nil, "clone"), to: Clone.self)
+  /// By its other name, since ThreadSanitizer takes every `clone` for a fork.
+  private static let clone = unsafeBitCast(dlsym(nil, "__clone"), to: Clone.self)
 }
