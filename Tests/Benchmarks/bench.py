@@ -9,6 +9,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
+import crowd
 import footprint
 import messages
 import scaling
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "more-files": scaling.more_files,
     "more-history": scaling.more_history,
     "more-peers": scaling.more_peers,
+    "crowd": crowd.one_link,
 }
 VERDICTS = {True: "met", False: "**missed**", None: "not compared"}
 

@@ -93,12 +93,16 @@ def during_transfer(run):
             )
 
 
-def delivered_per_second(run):
+def delivered_per_second(run, *, is_watched):
     folder = run.new_folder()
     script = folder / "post.lua"
     script.write_text(f"""wrk.method = "POST"\nwrk.body = '{{"text": "{TEXT}"}}'\n""")
     os.sync()
-    with run.hosts() as hosts, paired(hosts, folder) as (sender, receiver, session):
+    with run.hosts() as hosts, paired(hosts, folder) as pair, ExitStack() as stack:
+        sender, receiver, session = pair
+        if is_watched:
+            feed = f"{receiver.url}/events?types=message"
+            curl = stack.enter_context(receiver.host.running("curl", "-fsNo", os.devnull, feed))
         start = time.perf_counter()
         report = sender.host.run(
             *("wrk", "--threads", 1, "--connections", CLIENTS, "--script", script),
@@ -106,6 +110,8 @@ def delivered_per_second(run):
         )
         sender.deliver(session, "the last")
         seconds = time.perf_counter() - start
+        if is_watched and curl.poll() is not None:
+            raise RuntimeError("The feed's reader has ended")
         with receiver.database() as database:
             (stored,) = database.execute("SELECT count(*) FROM messages").fetchone()
     answered = int(re.search(r"(\d+) requests in", report)[1])
@@ -115,9 +121,15 @@ def delivered_per_second(run):
 
 
 def throughput(run):
-    rate = run.median("Earshot", lambda: delivered_per_second(run))
-    work = f"Reliable messages from {CLIENTS} clients"
-    yield Row(work, f"**{rate:,.0f}** a second, delivered", "", "≥ 10,000", rate >= 10_000)
+    rate = run.median("Earshot", lambda: delivered_per_second(run, is_watched=False))
+    watched = run.median("watched", lambda: delivered_per_second(run, is_watched=True))
+    yield Row(
+        f"Reliable messages from {CLIENTS} clients",
+        f"**{rate:,.0f}** a second, delivered",
+        f"{watched:,.0f} while curl reads the peer's feed",
+        "≥ 10,000",
+        rate >= 10_000,
+    )
 
 
 def read_to_the_end(feeds):
