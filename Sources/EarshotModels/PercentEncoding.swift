@@ -11,6 +11,7 @@ extension Sequence<UInt8> {
   /// A `%` that starts no escape of a wanted byte stands for itself, as it does in a browser.
   package func percentDecoded(where isWanted: (UInt8) -> Bool = { _ in true }) -> [UInt8] {
     var (rest, decoded) = (Array(self)[...], [UInt8]())
+    guard rest.contains(UInt8(ascii: "%")) else { return Array(rest) }
     while let byte = rest.popFirst() {
       let digits =
         byte == UInt8(ascii: "%")

@@ -19,11 +19,11 @@ struct RequestHead: Sendable {
     let (authority, target) = splitAuthority(from: bytes(at: target))
     self.method = Method(String(cString: method))
     startsAtRoot = target.first == UInt8(ascii: "/")
-    path = target.split(separator: UInt8(ascii: "/")).map(percentDecoded)
+    path = target.split(separator: UInt8(ascii: "/")).map { $0.percentDecoded() }
     isHTTP10 = strcmp(version, "HTTP/1.0") == 0
     query = Query(
       values(earshot_mhd_query, of: connection).map {
-        (String(decoding: percentDecoded($0.name), as: UTF8.self), percentDecoded($0.value))
+        (String(decoding: $0.name.percentDecoded(), as: UTF8.self), $0.value.percentDecoded())
       })
     var headers = Headers(
       received: values(earshot_mhd_headers, of: connection).map {
@@ -99,23 +99,4 @@ private func values(_ kind: MHD_ValueKind, of connection: OpaquePointer) -> [Fie
       }, fields)
   }
   return fields
-}
-
-/// A `%` that starts no escape stands for itself, as it does in a browser.
-private func percentDecoded(_ text: some Collection<UInt8>) -> [UInt8] {
-  guard text.contains(UInt8(ascii: "%")) else { return Array(text) }
-  var decoded: [UInt8] = []
-  var rest = Array(text)[...]
-  while let byte = rest.popFirst() {
-    let digits =
-      byte == UInt8(ascii: "%")
-      ? rest.prefix(2).compactMap { Character(Unicode.Scalar($0)).hexDigitValue } : []
-    if digits.count == 2 {
-      decoded.append(UInt8(digits[0] << 4 | digits[1]))
-      rest = rest.dropFirst(2)
-    } else {
-      decoded.append(byte)
-    }
-  }
-  return decoded
 }
