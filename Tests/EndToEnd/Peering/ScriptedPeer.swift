@@ -35,10 +35,13 @@ final class ScriptedPeer {
   }
 
   /// A peer with a control link to `gateway`.
-  static func linked(to gateway: TestGateway, from host: TestHost, staying: Bool = false)
+  static func linked(
+    to gateway: TestGateway, from host: TestHost, as identity: Identity? = nil,
+    staying: Bool = false
+  )
     async throws -> ScriptedPeer
   {
-    let peer = try await ScriptedPeer(dialling: gateway, from: host)
+    let peer = try await ScriptedPeer(dialling: gateway, from: host, as: identity)
     try await peer.sayHello(for: .control, staying: staying)
     _ = try await peer.next(Hello.self)
     if peer.id < gateway.id { try await peer.send(Select(generation: 1)) }
