@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 import Testing
 
 /// A real `earshot` process on a test host, with its data folder, through any number of restarts.
@@ -18,7 +17,7 @@ package final class TestGateway: Sendable {
   package let folder: TemporaryFolder
   private let options: [String]
   private let environment: [String: String]
-  private let lives = Mutex<[Life]>([])
+  private let lives = Guarded<[Life]>([])
 
   private var life: Life {
     guard let life = lives.withLock({ $0.last }) else {

@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 import Testing
 
 /// A real `earshot relay` on a host of its own, through any number of restarts.
@@ -8,7 +7,7 @@ package final class TestRelay: Sendable {
 
   package let host: TestHost
   private let token: String?
-  private let runs = Mutex<[TestProcess]>([])
+  private let runs = Guarded<[TestProcess]>([])
 
   private init(host: TestHost, token: String?) {
     self.host = host

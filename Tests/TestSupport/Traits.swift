@@ -50,6 +50,11 @@ extension Trait where Self == ConditionTrait {
       "It belongs to the longer suite: set EARSHOT_LONG_TESTS=1.")
   }
 
+  /// For a test that loads a library into the gateway which ThreadSanitizer cannot start with.
+  package static var unsanitized: Self {
+    .enabled(if: Programs.sanitizerOptions == nil, "It cannot run under ThreadSanitizer.")
+  }
+
   /// For a test that needs what a user namespace lacks, such as a second user.
   package static var needsRoot: Self {
     let users = try? String(contentsOfFile: "/proc/self/uid_map", encoding: .utf8)

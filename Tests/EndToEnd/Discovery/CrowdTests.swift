@@ -63,7 +63,7 @@ import Testing
     }
     try await alice.chat(with: bob, in: session)
     #expect(try await alice.foundIDs().count <= 1000)
-    #expect(try alice.peakMemory() < before + (32 << 20))
+    try expectMemory(alice.peakMemory(), under: before + (32 << 20))
   }
 
   /// Each batch waits for its last, so that the kernel drops none.

@@ -2,7 +2,7 @@ import Foundation
 import TestSupport
 import Testing
 
-@Suite(.endToEnd, .needs("faketime")) struct WrongClockTests {
+@Suite(.endToEnd, .needs("faketime"), .unsanitized) struct WrongClockTests {
   @Test(arguments: [600, -600])
   func neitherExpiryNorOrderFollowsAPeersClock(offBy seconds: Int) async throws {
     let alice = try await TestGateway.start("alice")

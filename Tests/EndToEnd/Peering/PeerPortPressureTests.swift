@@ -33,7 +33,7 @@ import Testing
     let carol = try await TestGateway.start("carol")
     try await carol.pair(with: alice)
     try await eventually("all are hung up on") { !crowd.contains(where: \.isQuiet) }
-    #expect(try alice.peakMemory() < memory + (32 << 20))
+    try expectMemory(alice.peakMemory(), under: memory + (32 << 20))
   }
 
   @Test func aFloodOfNewKeysThatStayKeepsNoHonestPeerOut() async throws {
@@ -67,7 +67,7 @@ import Testing
       try await bob.post("/sessions/\(session)/messages", ["text": "psst", "mode": "unreliable"])
       return feed.all("message.received").contains { $0.text == "psst" }
     }
-    #expect(try alice.peakMemory() < before + (16 << 20))
+    try expectMemory(alice.peakMemory(), under: before + (16 << 20))
   }
 
   @Test func aFloodOfInvitationsIsRefusedAndShutsNobodyOut() async throws {

@@ -78,7 +78,7 @@ import Testing
       for socket in crowd.suffix(20) where socket.isQuiet { try await socket.send("x") }
       return !crowd.contains(where: \.isQuiet)
     }
-    #expect(try scene.memoryGained < 32 << 20)
+    try expectMemory(scene.memoryGained, under: 32 << 20)
   }
 
   @Test(arguments: [(4096, "too_many_joins"), (200, "too_many_connections")])
@@ -90,7 +90,7 @@ import Testing
     try await scene.chat()
     for socket in joined { _ = try await socket.receiveAll() }
     try await scene.welcomeANewcomer()
-    #expect(try scene.memoryGained < 32 << 20)
+    try expectMemory(scene.memoryGained, under: 32 << 20)
   }
 
   @Test func aRelayOutOfDescriptorsSaysSoCarriesOnAndRecovers() async throws {

@@ -5,7 +5,7 @@ import Testing
 
 /// Tests/Fixtures has, for each release, the folders of two gateways as that release left them.
 /// Every later version must open them whole. Their keys were made for this and guard nothing.
-@Suite(.endToEnd, .needs("faketime")) struct ReleasedFolderTests {
+@Suite(.endToEnd, .needs("faketime"), .unsanitized) struct ReleasedFolderTests {
   static let fixtures = "\(Programs.checkout)/Tests/Fixtures"
   /// Stored paths are absolute, so each gateway sees its folder at the same place in every run.
   let folders = ["--data-dir", "/mnt/data", "--downloads", "/mnt/downloads"]

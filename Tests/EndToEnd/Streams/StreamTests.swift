@@ -67,7 +67,7 @@ import Testing
     while let piece = try await reader.read() { count += piece.count }
     #expect(count == size)
     #expect(try await writer.wait().json.transferred == size)
-    for gateway in [alice, bob] { #expect(try gateway.peakMemory() < 64 << 20) }
+    for gateway in [alice, bob] { try expectMemory(gateway.peakMemory(), under: 64 << 20) }
   }
 
   @Test func inAGroupAStreamNamesItsOneRecipient() async throws {

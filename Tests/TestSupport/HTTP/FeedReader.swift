@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 import Testing
 
 /// Collects the server-sent events of one connection.
@@ -11,7 +10,7 @@ package final class FeedReader: Sendable {
   }
 
   private final class Inbox: Sendable {
-    let state = Mutex<(entries: [Entry], taken: Set<Int>, ending: String?)>(([], [], nil))
+    let state = Guarded<(entries: [Entry], taken: Set<Int>, ending: String?)>(([], [], nil))
   }
 
   private let exchange: TestExchange

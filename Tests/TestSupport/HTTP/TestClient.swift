@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 
 /// An HTTP client on a test host, or with none, of a server inside the test process. It keeps
 /// connections alive, so a request costs very little.
@@ -8,7 +7,7 @@ package final class TestClient: Sendable {
   package let address: String
   package let port: Int
   private let standingHeaders: [String: String]
-  private let idle = Mutex<[(socket: TestSocket, since: ContinuousClock.Instant)]>([])
+  private let idle = Guarded<[(socket: TestSocket, since: ContinuousClock.Instant)]>([])
 
   /// A client of the server at `url`, whose host is numeric. Every request carries `headers`.
   package init(on host: TestHost?, url: String, headers: [String: String] = [:]) throws {

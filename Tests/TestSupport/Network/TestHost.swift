@@ -146,7 +146,7 @@ package final class TestHost: Sendable {
     logged: Bool
   ) async throws -> TestProcess {
     var basics = ["PATH": Programs.searchPath, "HOME": folder.path, "LANG": "C.UTF-8"]
-    basics["TSAN_OPTIONS"] = ProcessInfo.processInfo.environment["TSAN_OPTIONS"]
+    basics["TSAN_OPTIONS"] = Programs.sanitizerOptions
     let process = try await TestProcess(
       namespace.entrance + Namespace.dyingWithTheTests + ["env", "-C", folder.path] + command,
       label: label ?? String(command.joined(separator: " ").prefix(200)),

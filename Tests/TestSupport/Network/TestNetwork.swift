@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 import Testing
 
 /// One test's private world: a bridge that joins its hosts and leads nowhere else, and everything
@@ -15,7 +14,7 @@ package final class TestNetwork: Sendable {
     var failed = false
   }
 
-  private let state = Mutex(State())
+  private let state = Guarded(State())
 
   static var current: TestNetwork {
     get throws {

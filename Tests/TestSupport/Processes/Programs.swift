@@ -14,6 +14,9 @@ package enum Programs {
   /// The root of the checkout.
   package static let checkout = URL(filePath: #filePath + "/../../../..").standardized.path
 
+  /// What `Scripts/test threads` tells ThreadSanitizer. Nil in any other run.
+  package static let sanitizerOptions = environment["TSAN_OPTIONS"]
+
   /// Debian keeps `ip`, `nft` and `nginx` off an ordinary user's path.
   static let searchPath = (environment["PATH"] ?? "/usr/bin:/bin") + ":/usr/sbin:/sbin"
 

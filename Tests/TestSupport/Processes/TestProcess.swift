@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 import Testing
 
 /// A child process in a process group of its own, whose output is kept in files.
@@ -23,7 +22,7 @@ package final class TestProcess: Sendable {
 
   package let label: String
   private let files: TemporaryFolder
-  private let state = Mutex<(id: pid_t, status: Int?)>((0, nil))
+  private let state = Guarded<(id: pid_t, status: Int?)>((0, nil))
 
   package var id: pid_t { state.withLock { $0.id } }
   /// The exit code, or 128 plus the signal that ended it; nil while it runs.
