@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 import TestSupport
 import Testing
 
@@ -120,7 +119,7 @@ import Testing
     for step in 1...Self.mostSteps {
       let errand = try await pair.errand(kind, round: step)
       try await pair.tripwire.set(to: .kill, atStep: step, from: first)
-      let isOver = Mutex(false)
+      let isOver = Guarded(false)
       async let hasArrived = {
         defer { isOver.withLock { $0 = true } }
         let hasArrived = try await errand.outcome(of: #require(await errand.send()))
