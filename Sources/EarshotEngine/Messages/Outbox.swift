@@ -14,13 +14,6 @@ final class Outbox {
     var isReading = false
   }
 
-  /// A receipt, with the message that it is for.
-  private struct Answer {
-    let sent: SendWindow.Sent
-    let peer: PeerID
-    let refusal: Failure?
-  }
-
   /// Deadlines are days off and by the wall clock, which timers do not follow through a suspend.
   private static let longestSleep = Duration.seconds(3600)
 
@@ -32,8 +25,8 @@ final class Outbox {
   private let expiry = Alarm()
   private var channels: [PeerID: Channel] = [:]
   private var queuedBytes: [PeerID: Int] = [:]
-  /// What the store has refused, as on a full disk. No backlog is sent while there is any.
-  private var unsaved: [Answer] = []
+  /// Writes that the store has refused, as on a full disk. No backlog is sent while there are any.
+  private var unsaved: [() -> Void] = []
   private let retry = Alarm()
 
   init(of me: PeerID, sessions: Sessions, links: Links, database: Database) {
@@ -98,29 +91,35 @@ final class Outbox {
   private func receive(_ receipt: Receipt, from peer: PeerID) {
     guard let sent = channels[peer]?.window[receipt.message] else { return }
     channels[peer]?.window.settle(receipt.message)
-    save(Answer(sent: sent, peer: peer, refusal: receipt.refusal))
+    save("a receipt") { [me] in
+      try DeliveryTable(connection: $0).settle(sent, from: me, to: peer, error: receipt.refusal)
+    } then: { [self] in
+      $0.map(show)
+    }
     sendBacklog(to: peer)
   }
 
-  private func save(_ answer: Answer) {
-    database.write { [me] in
-      try DeliveryTable(connection: $0)
-        .settle(answer.sent, from: me, to: answer.peer, error: answer.refusal)
-    } then: { [self] result in
+  /// Tries until the store takes it.
+  private func save<Value: Sendable>(
+    _ what: String, _ work: @escaping Database.Work<Value>,
+    then use: @escaping @Network (Value) -> Void
+  ) {
+    database.write(work) { [self] result in
       switch result {
-      case .success(let change): change.map(show)
+      case .success(let value): use(value)
       case .failure(let problem):
-        unsaved.append(answer)
+        unsaved.append { self.save(what, work, then: use) }
         guard !retry.isSet else { return }
-        Log.error("Cannot save a receipt: \(problem)")
+        Log.error("Cannot save \(what) yet: \(problem)")
         retry.set(after: .seconds(2)) { [weak self] in self?.saveAgain() }
       }
     }
   }
 
   private func saveAgain() {
-    for answer in unsaved { save(answer) }
+    for attempt in unsaved { attempt() }
     unsaved = []
+    // It reports after those, by when it is known whether any is left.
     database.write { _ in
     } then: { [self] _ in
       for peer in channels.keys { sendBacklog(to: peer) }
@@ -133,13 +132,14 @@ final class Outbox {
   }
 
   private func hurry(_ parting: Parting) {
-    database.save("the outbox") { [deadline = Date.now + parting.grace] connection in
+    save("a parting") { [deadline = Date.now + parting.grace] connection in
       for peer in parting.peers {
         try DeliveryTable(connection: connection)
           .hurry(to: peer, in: parting.session, by: deadline, cause: parting.cause)
       }
+    } then: {
+      Task { await self.failOverdue() }
     }
-    Task { await failOverdue() }
   }
 
   private func failOverdue() async {
