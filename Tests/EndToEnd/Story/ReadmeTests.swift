@@ -47,6 +47,16 @@ import Testing
     }
   }
 
+  @Test func everyTestThatTheManualNamesExists() throws {
+    let paths = try FileManager.default.subpathsOfDirectory(atPath: "\(Programs.checkout)/Tests")
+    let words = try paths.filter { $0.hasSuffix(".swift") || $0.hasSuffix(".py") }
+      .flatMap { try text(of: "Tests/\($0)").utf8.split { " (:".utf8.contains($0) } }
+    let declared = Set(words.map { String(decoding: $0, as: UTF8.self) })
+    let named = try text(of: "docs/reliability.md").matches(of: /`([a-z]\w{20,}|\w+Tests)`/)
+    #expect(named.map { String($0.1) }.filter { !declared.contains($0) } == [])
+    #expect(named.count > 40)
+  }
+
   private func anchors(in path: String) throws -> [String] {
     try text(of: path).matches(of: /(?m)^#+ (.+)$/).map {
       $0.1.lowercased().replacing(/[^\w -]/, with: "").replacing(" ", with: "-")
