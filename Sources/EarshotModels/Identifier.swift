@@ -17,14 +17,9 @@ public struct Identifier<Subject>: TextIdentifier {
     rawValue = Base32.encode(bytes.prefix(Self.byteCount))
   }
 
-  package static func random(using generator: inout some RandomNumberGenerator) -> Self {
-    let halves = [generator.next() as UInt64, generator.next()]
-    return Self(bytes: halves.withUnsafeBytes(Array.init))
-  }
-
   package static func random() -> Self {
-    var generator = SystemRandomNumberGenerator()
-    return random(using: &generator)
+    let halves = [UInt64.random(in: 0 ... .max), .random(in: 0 ... .max)]
+    return Self(bytes: halves.withUnsafeBytes(Array.init))
   }
 }
 
