@@ -80,8 +80,7 @@ package final class Database: Sendable {
       waiting.append(write)
       return waiting.count == 1
     }
-    // What the network thread has in hand gets its turn first, and so can join this commit.
-    if isFirst { Network.post { self.writerThread.post { self.commitWaiting() } } }
+    if isFirst { writerThread.post { self.commitWaiting() } }
   }
 
   private func commitWaiting() {
