@@ -4,9 +4,9 @@ import Testing
 
 /// What one process holds while it is idle.
 struct Footprint: CustomStringConvertible {
-  /// What may fill without being a leak: the latest events, SQLite's two caches, and the freed
-  /// memory that the allocator keeps. Together they level off at about 35 MiB.
-  private static let memoryAllowance = 48 << 20
+  /// What may fill without being a leak: 16 MiB of the latest events, SQLite's two caches, and the
+  /// pages that those hold in part. ThreadSanitizer's own records have no such bound.
+  private static let memoryAllowance = Programs.sanitizerOptions == nil ? 24 << 20 : Int.max
   /// What Swift's runtime makes when it first needs it, and then keeps.
   private static let runtimeDescriptors = ["eventfd", "eventpoll", "timerfd", "timerfd", "timerfd"]
   private static let runtimeThreads = Array(

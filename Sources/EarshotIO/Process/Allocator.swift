@@ -9,4 +9,13 @@ package enum Allocator {
     mallopt(M_MMAP_THRESHOLD, 2 << 20)
     mallopt(M_TRIM_THRESHOLD, 8 << 20)
   }
+
+  /// Hands back what is free in a few seconds' time. Call it whenever there is work.
+  ///
+  /// By itself glibc frees only the top of each heap, so one small survivor keeps all below it.
+  @Network package static func trimSoon() {
+    if !trimming.isSet { trimming.set(after: .seconds(5)) { malloc_trim(0) } }
+  }
+
+  private static let trimming = Alarm()
 }

@@ -14,7 +14,10 @@ struct RunningGateway: Sendable {
   /// gateway starts, so that no peer hears of one that never ran.
   @Network static func start(_ options: GatewayOptions, api: APIOptions) async throws -> Self {
     let feed = EventFeed()
-    let gateway = try await Gateway(options, emit: feed.publish)
+    let gateway = try await Gateway(options) { event in
+      feed.publish(event)
+      Allocator.trimSoon()
+    }
     // One that was killed has left its URL behind. Only now is the folder this process's own.
     gateway.folder.withdrawURL()
     var api = api
