@@ -68,4 +68,4 @@ public struct RelayStatus: Codable, Hashable, Sendable {
 }
 
 /// The release that this code belongs to.
-public let earshotVersion = "0.1.0"
+public let earshotVersion = "0.2.0"
