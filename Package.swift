@@ -41,7 +41,7 @@ let sources: [Target] = [
   module(
     "EarshotLocalSend", uses: ["EarshotEngine", "EarshotHTTP", "EarshotDiscovery", "EarshotCurl"]),
   module("EarshotNative", uses: ["EarshotEngine", "EarshotLinks"]),
-  module("EarshotEngine", uses: ["EarshotDomain", "EarshotStore", "EarshotJSON"]),
+  module("EarshotEngine", uses: ["EarshotDomain", "EarshotStore", "EarshotJSON", "CXXHash"]),
   module(
     "EarshotLinks",
     uses: ["EarshotDiscovery", "EarshotProtocol", "EarshotWebSocket", "EarshotJSON"]),
@@ -74,6 +74,7 @@ let sources: [Target] = [
   system("CQRCodeGen", pkgConfig: "qrcodegen", apt: "libqrcodegen-dev"),
   system("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
   system("CWslay", apt: "libwslay-dev"),
+  system("CXXHash", pkgConfig: "libxxhash", apt: "libxxhash-dev"),
 
   .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: strict),
   .target(

@@ -73,4 +73,9 @@ package struct BinaryReader {
     defer { rest = rest.dropFirst(count) }
     return rest.prefix(count)
   }
+
+  /// The bytes before the next `terminator`, which is passed over.
+  package mutating func take(until terminator: UInt8) throws(FormatError) -> ArraySlice<UInt8> {
+    try take((rest.firstIndex(of: terminator) ?? rest.endIndex) - rest.startIndex + 1).dropLast()
+  }
 }

@@ -107,7 +107,11 @@ package final class Gateway {
     let transferDeadlines = TransferDeadlines(store: store, peers: peerRegistry)
     streams = Streams(context, peers: peerRegistry, sessions: sessionRegistry, drivers: drivers)
     let deadlines = DeadlineScheduler(
-      context, watching: [transferDeadlines, streams, unstoredOutbox, outbox, kept])
+      context,
+      watching: [
+        transferDeadlines, streams, unstoredOutbox, outbox, kept,
+        ReplicaCleaner(context, disk: downloadsDisk),
+      ])
 
     indexer = SearchIndexer(context, folder: folder)
     deletions = Deletions(
@@ -135,7 +139,8 @@ package final class Gateway {
       settings: AppSettings(context, settings: settings, registry: appRegistry), context: context,
       registry: appRegistry, sessions: sessions, invitations: invitations)
     let sender = FileSender(
-      context, store: store, sync: sync, sessions: sessionRegistry, spool: spool, kept: kept,
+      context, store: store, sync: sync, sessions: sessionRegistry, drivers: drivers, spool: spool,
+      kept: kept,
       dataFolder: folder)
     transfers = Transfers(
       context, store: store, downloads: downloadsDisk,

@@ -49,12 +49,8 @@ extension DiskItem {
   }
 
   package func setModified(_ time: FileTime) throws(SystemError) {
-    let times = [
-      timespec(tv_sec: 0, tv_nsec: EARSHOT_UTIME_OMIT),
-      timespec(tv_sec: Int(clamping: time.seconds), tv_nsec: Int(time.nanoseconds)),
-    ]
     try unlessUnsupported("set a date", [EPERM, EACCES, EINVAL, EOVERFLOW, ERANGE]) {
-      futimens(descriptor, times)
+      futimens(descriptor, time.asModified)
     }
   }
 
@@ -73,6 +69,16 @@ extension DiskItem {
     } catch {
       guard (signs + [ENOSYS, EOPNOTSUPP]).contains(error.code) else { throw error }
     }
+  }
+}
+
+extension FileTime {
+  /// As `futimens` takes it, to set the time of modification and leave that of access.
+  var asModified: [timespec] {
+    [
+      timespec(tv_sec: 0, tv_nsec: EARSHOT_UTIME_OMIT),
+      timespec(tv_sec: Int(clamping: seconds), tv_nsec: Int(nanoseconds)),
+    ]
   }
 }
 
@@ -139,8 +145,9 @@ package final class File: DiskItem {
     }.get()
   }
 
+  /// What that adds to the file is a hole.
   package func truncate(to size: Int64) throws(SystemError) {
-    try systemCall("shorten a file") { ftruncate(descriptor, off_t(size)) }
+    try systemCall("set a file's size") { ftruncate(descriptor, off_t(size)) }
   }
 
   /// Starts writing dirty pages, so that the final `sync` has little to do.

@@ -1,15 +1,20 @@
 import EarshotModels
 
-/// What an upload says of a file beside its name and content, in two headers of the request or of a
-/// form's part. Their values are as `stat -c %a` and `stat -c %.9Y` print them.
+/// What an upload says of a file beside its name and content, in headers of the request or of a
+/// form's part. Permissions and dates are as `stat -c %a` and `stat -c %.9Y` print them.
 package struct FileAttributes: Hashable, Sendable {
   package static let permissionsHeader = "Earshot-Permissions"
   package static let modifiedHeader = "Earshot-Modified"
+  package static let holesHeader = "Earshot-Holes"
+  /// Makes a form's part a symlink. Its value is the target, percent-encoded.
+  package static let symlinkHeader = "Earshot-Symlink"
 
   /// Nil leaves them to the receiver's umask.
   package var permissions: UInt16?
   /// Nil leaves the time of arrival.
   package var modified: FileTime?
+  /// About how many of a sparse file's bytes are holes. Unless it is 0, blocks of zeros become holes.
+  package var holeBytes: Int64 = 0
 
   package init(permissions: UInt16? = nil, modified: FileTime? = nil) {
     self.permissions = permissions
@@ -18,6 +23,7 @@ package struct FileAttributes: Hashable, Sendable {
 
   package init(_ status: FileStatus) {
     self.init(permissions: status.permissions, modified: status.modified)
+    holeBytes = status.holeBytes
   }
 
   /// `header` gives the value of the header of that name, if there is one.
@@ -37,12 +43,17 @@ package struct FileAttributes: Hashable, Sendable {
     modified = try value(
       Self.modifiedHeader, expected: "seconds since 1970, such as 1700000000.25",
       FileTime.init(decimal:))
+    holeBytes =
+      try value(Self.holesHeader, expected: "a number of bytes, such as 4096") {
+        Int64($0).flatMap { (0...1 << 60).contains($0) ? $0 : nil }
+      } ?? 0
   }
 
   package var headers: [(name: String, value: String)] {
     [
       permissions.map { (Self.permissionsHeader, String($0, radix: 8)) },
       modified.map { (Self.modifiedHeader, $0.decimal) },
+      holeBytes > 0 ? (Self.holesHeader, String(holeBytes)) : nil,
     ].compactMap(\.self)
   }
 }

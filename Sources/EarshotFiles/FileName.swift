@@ -30,8 +30,8 @@ package struct FileName: Hashable, Sendable {
   /// With U+FFFD for what is not UTF-8.
   package var text: String { String(decoding: bytes, as: UTF8.self) }
 
-  /// How strictly a name is sanitised so that a file system accepts it.
-  package enum Spelling: CaseIterable, Comparable, Sendable {
+  /// How strictly a name is sanitised so that a file system accepts it. The raw values are stored.
+  package enum Spelling: UInt8, CaseIterable, Comparable, Sendable {
     case exact
     /// What FAT, NTFS, SMB and eCryptfs take.
     case portable
@@ -40,6 +40,8 @@ package struct FileName: Hashable, Sendable {
     case plain
     /// The same without the dot, for a disk that vetoes extensions.
     case bare
+
+    package static func < (left: Self, right: Self) -> Bool { left.rawValue < right.rawValue }
 
     /// Windows keeps these for devices, with any extension.
     private static let devices = Set(

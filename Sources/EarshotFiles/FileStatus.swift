@@ -14,6 +14,8 @@ package struct FileStatus: Sendable {
   package let kind: Kind
   package let identity: Identity
   package let size: Int64
+  /// How much of a file's size takes no room on the disk: its holes, or what the disk has compressed.
+  package let holeBytes: Int64
   package let permissions: UInt16
   package let modified: FileTime
   /// Set by the kernel on every change, so a program that puts `modified` back cannot hide one.
@@ -32,6 +34,9 @@ package struct FileStatus: Sendable {
       }
     identity = Identity(device: UInt64(status.st_dev), inode: UInt64(status.st_ino))
     size = Int64(status.st_size)
+    // Some disks keep a small file in its inode, and so in no block.
+    let unallocated = size - min(Int64(status.st_blocks), size / 512 + 1) * 512
+    holeBytes = kind == .file && unallocated >= Extents.blockSize ? unallocated : 0
     permissions = UInt16(status.st_mode & 0o777)
     modified = FileTime(status.st_mtim)
     changed = FileTime(status.st_ctim)

@@ -125,6 +125,15 @@ package final class Folder: DiskItem {
     throw error
   }
 
+  /// Puts a file in the place of another in one step, so that the name is never missing.
+  package func move(_ name: FileName, to target: Folder, replacing oldName: FileName)
+    throws(SystemError)
+  {
+    try systemCall("move a file into place") {
+      earshot_renameat2(descriptor, name.cString, target.descriptor, oldName.cString, 0)
+    }
+  }
+
   /// Removes a file, or a folder with all in it. It is no error if there is none.
   package func remove(_ name: FileName) throws(SystemError) {
     guard let status = try status(of: name) else { return }
@@ -180,7 +189,7 @@ package final class Listing {
 }
 
 extension FileName {
-  fileprivate var cString: [CChar] {
+  var cString: [CChar] {
     [CChar](unsafeUninitializedCapacity: bytes.count + 1) { text, count in
       UnsafeMutableRawBufferPointer(text).copyBytes(from: bytes)
       text[bytes.count] = 0

@@ -33,3 +33,15 @@ package struct RelativePath: Hashable, Sendable {
 
   package var text: String { String(decoding: joined, as: UTF8.self) }
 }
+
+extension Collection<FileName> {
+  /// How many names at the start are the same in both.
+  package func sharedPrefixLength(with other: some Collection<FileName>) -> Int {
+    var length = 0
+    for (own, theirs) in zip(self, other) {
+      guard own == theirs else { break }
+      length += 1
+    }
+    return length
+  }
+}

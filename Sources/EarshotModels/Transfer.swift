@@ -16,7 +16,7 @@ public struct Transfer: Codable, Hashable, Sendable, Identifiable {
   public struct Skipped: Codable, Hashable, Sendable {
     /// Relative to the folder.
     public var path: String
-    /// `symlink`, `special` (a FIFO, socket or device), `unreadable`, `too_deep`, `data_folder`,
+    /// `symlink` (one that leads out of the folder, or that the receiver cannot take), `special` (a FIFO, socket or device), `unreadable`, `too_deep`, `data_folder`,
     /// `vanished`, `changing`, `too_large`, `declined` or `interrupted`; or `more`, in a last item that
     /// says the list is cut.
     public var reason: String
@@ -54,6 +54,16 @@ public struct Transfer: Codable, Hashable, Sendable, Identifiable {
   public var retryable: Bool?
   /// What the transfers of one request or gesture share, at both ends, and their retries too.
   public var batch: BatchID?
+  /// Whether it brings an earlier copy up to date. Nil from a gateway that cannot.
+  public var update: Bool?
+  /// Of a completed update: how many of `files` did not have to be sent.
+  public var unchanged: Int?
+  /// Of a completed update: how much of `size` did not have to be sent.
+  public var unchangedBytes: Int64?
+  /// Of a completed update: how many earlier versions it moved to `.earshot-versions`.
+  public var replaced: Int?
+  /// Of a completed update: how many files landed beside one that the receiver had changed or made.
+  public var conflicts: Int?
 
   package init(
     id: TransferID, session: SessionID, peer: PeerID, direction: Direction, name: String,

@@ -187,9 +187,9 @@ package final class NativeDriver: PrimaryDriver, StreamDriver {
   }
 
   package func openContentSink(to peer: PeerID) async throws(Failure) -> any ContentSink {
-    LinkContentSink(
-      try await openBulkLink(to: peer, for: .transfer),
-      allowsAmendments: allowsAmendments(peer))
+    // Taken first, since the control link may be gone by the time that this one is open.
+    let features = contentFeatures(of: peer) ?? []
+    return LinkContentSink(try await openBulkLink(to: peer, for: .transfer), features: features)
   }
 
   private func openBulkLink(to peer: PeerID, for purpose: LinkPurpose) async throws(Failure)
@@ -199,8 +199,8 @@ package final class NativeDriver: PrimaryDriver, StreamDriver {
       try await transport.openBulkLink(to: peer, for: purpose), by: context.settings.throttle)
   }
 
-  private func allowsAmendments(_ peer: PeerID) -> Bool {
-    transport.capabilities(of: peer)?.contains(.amendedContent) == true
+  package func contentFeatures(of peer: PeerID) -> ContentFeatures? {
+    transport.capabilities(of: peer)?.contentFeatures
   }
 
   package func openStreamLink(_ offer: StreamOffer, to peer: PeerID) async throws(Failure)
@@ -221,7 +221,7 @@ package final class NativeDriver: PrimaryDriver, StreamDriver {
     case .frame(let frame, let peer): dispatcher.receive(frame, from: peer)
     case .bulkLink(let link, .transfer, let peer):
       let source = LinkContentSource(
-        link, allowsAmendments: allowsAmendments(peer), runtime: context.runtime)
+        link, features: contentFeatures(of: peer) ?? [], runtime: context.runtime)
       context.report(.content(source), peer)
     case .bulkLink(let link, _, let peer):
       context.runtime.spawn { [dispatcher] in await dispatcher.acceptStream(on: link, from: peer) }

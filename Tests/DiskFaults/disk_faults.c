@@ -6,9 +6,9 @@
 // name there. "kill" ends the process just before that step. "fill" counts only commits, and fails
 // that one and all later ones as a full disk would.
 //
-// DISK_LACKS names what the disk lacks: "noreplace", "links" and "colons". With "fsync" or "close" it
-// is like a FUSE disk, which syncfs does not reach, and that call fails for files named *.bad. With
-// "threads" the system gives the process only ten.
+// DISK_LACKS names what the disk lacks: "noreplace", "links" of both kinds, "colons", and odd
+// "seconds" in dates. With "fsync" or "close" it is like a FUSE disk, which syncfs does not reach,
+// and that call fails for files named *.bad. With "threads" the system gives the process only ten.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -138,12 +138,22 @@ int linkat(int from_folder, const char *from, int to_folder, const char *to, int
   return lacks("links") ? fail(EPERM) : REAL(linkat)(from_folder, from, to_folder, to, flags);
 }
 
+int symlinkat(const char *target, int folder, const char *name) {
+  return lacks("links") ? fail(EPERM) : REAL(symlinkat)(target, folder, name);
+}
+
+int futimens(int file, const struct timespec times[2]) {
+  if (!times || !lacks("seconds")) return REAL(futimens)(file, times);
+  struct timespec rounded[2] = {times[0], {.tv_sec = times[1].tv_sec & ~1L}};
+  return REAL(futimens)(file, rounded);
+}
+
 int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags) {
   step("rename", false);
   // Another program takes this name between the look and the move.
   if (strcmp(to, "contested") == 0) mknodat(to_folder, to, S_IFREG | 0400, 0);
   if (refuses(to)) return fail(ENOENT);
-  if (lacks("noreplace")) return fail(EINVAL);
+  if (flags && lacks("noreplace")) return fail(EINVAL);
   return REAL(renameat2)(from_folder, from, to_folder, to, flags);
 }
 

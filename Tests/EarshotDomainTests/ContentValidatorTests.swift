@@ -11,7 +11,7 @@ import Testing
     return ContentValidator(of: summary, resumingAt: ContentPosition())
   }
 
-  private func entry(_ names: String..., kind: Transfer.Kind = .file) -> ContentEntry {
+  private func entry(_ names: String..., kind: EntryKind = .file) -> ContentEntry {
     ContentEntry(
       path: RelativePath(names.map(FileName.init(fitting:))), kind: kind, permissions: 0o644,
       modified: nil)

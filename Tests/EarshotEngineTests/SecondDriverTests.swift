@@ -48,7 +48,6 @@ import Testing
 }
 
 private struct MemorySource: ContentSource {
-  let allowsAmendments = false
   let id: TransferID
   let bytes: [UInt8]
   var step = 0
@@ -63,7 +62,7 @@ private struct MemorySource: ContentSource {
     return [
       .entry(ContentEntry(path: .top, kind: .file, permissions: 0o644, modified: nil)),
       .data(UnsafeRawBufferPointer(rebasing: buffer[..<bytes.count])),
-      .endOfFile(SHA256Digest(SHA256.digest(bytes))), .end,
+      .endOfFile(.sha256(SHA256Digest(SHA256.digest(bytes)))), .end,
     ][step]
   }
 }

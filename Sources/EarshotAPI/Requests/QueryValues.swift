@@ -40,6 +40,12 @@ extension Query {
       State.init(rawValue:))
   }
 
+  /// False unless it is given. `?update` alone is `?update=true`.
+  func flag(_ name: String) throws(Problem) -> Bool {
+    let spellings = ["true": true, "1": true, "": true, "false": false, "0": false]
+    return try value(name, expected: "true or false") { spellings[$0.lowercased()] } ?? false
+  }
+
   /// `?batch=`.
   func batch() throws(Problem) -> BatchID? {
     try value(

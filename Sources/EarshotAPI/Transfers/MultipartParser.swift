@@ -11,7 +11,7 @@ struct MultipartParser: Sendable {
     /// After a boundary: a part's headers follow, or the `--` that ends the body.
     case headers
     case file
-    /// In a part that stands for a folder, or for a file input that was left empty.
+    /// In a part that stands for a folder, a symlink, or a file input that was left empty.
     case emptyPart
     case epilogue
   }
@@ -58,7 +58,7 @@ struct MultipartParser: Sendable {
       unread = unread.dropFirst(content.count)
       if !content.isEmpty, state == .file { return .bytes(content) }
       guard content.isEmpty || state == .preamble else {
-        throw Self.malformed("a part has content, but no file name or one that ends in a slash")
+        throw Self.malformed("a part has content, but no file name, or is a folder or symlink")
       }
       guard end != nil else { return nil }
       unread = unread.dropFirst(delimiter.count)
@@ -107,12 +107,31 @@ struct MultipartParser: Sendable {
     }
     state = .emptyPart
     guard !given.isEmpty else { return nil }
-    let kind: Transfer.Kind = given.last == FileName.separator ? .folder : .file
+    let path = try Self.path(from: given)
+    let kind: EntryKind =
+      if let target = value(of: FileAttributes.symlinkHeader) {
+        .symlink(try Self.target(from: target, ofSymlink: path))
+      } else {
+        given.last == FileName.separator ? .folder : .file
+      }
     if kind == .file { state = .file }
     let attributes = try FileAttributes {
       value(of: $0).map { String(decoding: $0, as: UTF8.self) }
     }
-    return .entry(try Self.path(from: given), kind, attributes)
+    return .entry(path, kind, attributes)
+  }
+
+  private static func target(from header: ArraySlice<UInt8>, ofSymlink path: RelativePath)
+    throws(Failure) -> SymlinkTarget
+  {
+    let text = header.drop { $0 == UInt8(ascii: " ") }.percentDecoded()
+    guard let target = SymlinkTarget(text, from: RelativePath(path.names.dropFirst())) else {
+      throw .invalid(
+        "invalid_symlink",
+        "The symlink \(path.text.quoted) must lie in a folder and lead to a place within it. Give a "
+          + "relative target, with .. only at its start.")
+    }
+    return target
   }
 
   /// Browsers and shells write `/photos/a.jpg` and `./photos/a.jpg` for `photos/a.jpg`.

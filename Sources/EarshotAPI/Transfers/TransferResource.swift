@@ -12,6 +12,7 @@ struct TransferResource {
     /// For a path that is not UTF-8, which JSON text cannot hold.
     let pathData: Data?
     let exclude: [String]?
+    let update: Bool?
     let to: [String]?
     let pin: PIN?
 
@@ -153,14 +154,16 @@ struct TransferResource {
   private func destination(
     of request: Request, with body: PathRequest? = nil
   ) throws -> FileSender.Destination {
-    let recipients = try recipients(of: request, inBody: body?.to, besides: ["pin", "batch"])
-    // Nothing is added without patterns, so that a key of an earlier version still fits its request.
-    let patterns = body?.exclude?.encoded ?? []
+    let recipients = try recipients(
+      of: request, inBody: body?.to, besides: ["pin", "batch", "update", "symlinks"])
+    let isUpdate = try body?.update ?? request.query.flag("update")
+    // Nothing is added without these, so that a key of an earlier version still fits its request.
+    let extras = (body?.exclude?.encoded ?? []) + (isUpdate ? true.encoded : [])
     return try FileSender.Destination(
       session: request.parameter("id"), recipients: recipients,
       key: request.idempotencyKey(
-        covering: recipients.encoded + (body?.filePath()).encoded + patterns),
-      pin: body?.pin ?? pin(in: request), batch: request.query.batch())
+        covering: recipients.encoded + (body?.filePath()).encoded + extras),
+      pin: body?.pin ?? pin(in: request), batch: request.query.batch(), isUpdate: isUpdate)
   }
 
   private func recipients(

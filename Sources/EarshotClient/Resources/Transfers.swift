@@ -10,6 +10,7 @@ extension GatewayClient {
       let path: String?
       let pathData: Data?
       let exclude: [String]?
+      let update: Bool?
       let to: [PeerID]?
       let pin: PIN?
     }
@@ -18,21 +19,41 @@ extension GatewayClient {
     var pin: PIN?
     var patterns: [String] = []
     var batch: BatchID?
+    var isUpdate = false
 
     /// The same calls, with a PIN on each send, for a LocalSend device that demands one.
-    public func with(pin: PIN?) -> Transfers {
-      Transfers(api: api, pin: pin, patterns: patterns, batch: batch)
-    }
+    public func with(pin: PIN?) -> Transfers { setting(\.pin, to: pin) }
 
     /// The same calls, which leave out of each folder what these shell patterns match: names such as
     /// `*.tmp`, or paths within it such as `build/cache`.
-    public func excluding(_ patterns: [String]) -> Transfers {
-      Transfers(api: api, pin: pin, patterns: patterns, batch: batch)
-    }
+    public func excluding(_ patterns: [String]) -> Transfers { setting(\.patterns, to: patterns) }
 
     /// The same calls, whose transfers join the `batch` of an earlier one, as those of one gesture do.
-    public func joining(_ batch: BatchID?) -> Transfers {
-      Transfers(api: api, pin: pin, patterns: patterns, batch: batch)
+    public func joining(_ batch: BatchID?) -> Transfers { setting(\.batch, to: batch) }
+
+    /// The same calls, which bring the copy up to date that was delivered under the same name before.
+    /// Only new and changed files are sent, and the receiver keeps what they replace.
+    public func updating(_ isUpdate: Bool = true) -> Transfers { setting(\.isUpdate, to: isUpdate) }
+
+    private func setting<Value>(_ option: WritableKeyPath<Self, Value>, to value: Value) -> Self {
+      var changed = self
+      changed[keyPath: option] = value
+      return changed
+    }
+
+    private func withOptions(
+      _ request: APIRequest, to recipients: [PeerID]?, idempotencyKey: String?
+    ) throws -> APIRequest {
+      try request.with(recipients: recipients).with(idempotencyKey: idempotencyKey).with("pin", pin)
+        .with("batch", batch).with("update", isUpdate ? "true" : nil)
+    }
+
+    private func created(by call: () async throws -> Page<Transfer>) async throws -> [Transfer] {
+      do {
+        return try await call().items
+      } catch let problem as Problem where problem.refuses("update") {
+        throw Failure.noUpdates
+      }
     }
 
     /// Sends the file or folder at an absolute path on the gateway's disk, without copying it first.
@@ -60,17 +81,17 @@ extension GatewayClient {
     ) async throws -> [Transfer] {
       let body = PathRequest(
         path: path.text, pathData: path.text == nil ? Data(path.bytes) : nil,
-        exclude: patterns.isEmpty ? nil : patterns, to: recipients,
+        exclude: patterns.isEmpty ? nil : patterns, update: isUpdate ? true : nil, to: recipients,
         pin: pin)
       // The gateway looks through a folder before it answers, however long that takes.
       let request = try APIRequest.post("sessions", session, "transfers").with(timeout: nil)
         .with("batch", batch).with(json: body).with(idempotencyKey: idempotencyKey)
-      return (try await api.response(to: request) as Page<Transfer>).items
+      return try await created { try await api.response(to: request) }
     }
 
     /// Hands the gateway a file or folder that only this program can read, and sends it.
     ///
-    /// It keeps permissions and dates, and returns once the gateway has it all on disk. `progress` is
+    /// It keeps permissions, dates, holes and symlinks, and returns once the gateway has it all on disk. `progress` is
     /// told how many bytes have gone.
     @discardableResult
     public func upload(
@@ -86,22 +107,28 @@ extension GatewayClient {
       _ path: FilePath, in session: SessionID, to recipients: [PeerID]?,
       idempotencyKey: String? = nil, progress: (Int64) -> Void
     ) async throws -> [Transfer] {
-      let source = try await DiskUpload(
-        path: path, excluding: Exclusions(patterns),
-        avoiding: api.locator.dataFolder ?? defaultDataFolder)
-      let request = try source.request(in: session).with(recipients: recipients)
-        .with(idempotencyKey: idempotencyKey).with("pin", pin).with("batch", batch)
-      var sent: Int64 = 0
-      let page: Page<Transfer> = try await api.response(to: request, length: source.length) {
-        progress(sent)
-        let piece = try await source.next()
-        sent += Int64(piece?.count ?? 0)
-        return piece
+      func upload(withSymlinks: Bool) async throws -> [Transfer] {
+        let source = try await DiskUpload(
+          path: path, excluding: Exclusions(patterns), withSymlinks: withSymlinks,
+          avoiding: api.locator.dataFolder ?? defaultDataFolder)
+        let request = try withOptions(
+          source.request(in: session), to: recipients, idempotencyKey: idempotencyKey)
+        var sent: Int64 = 0
+        var transfers = try await created {
+          try await api.response(to: request, length: source.length) {
+            progress(sent)
+            let piece = try await source.next()
+            sent += Int64(piece?.count ?? 0)
+            return piece
+          }
+        }
+        for index in transfers.indices { transfers[index].skipped += source.skipped }
+        return transfers
       }
-      return page.items.map { transfer in
-        var transfer = transfer
-        transfer.skipped += source.skipped
-        return transfer
+      do {
+        return try await upload(withSymlinks: true)
+      } catch let problem as Problem where problem.refuses("symlinks") {
+        return try await upload(withSymlinks: false)
       }
     }
 
@@ -111,18 +138,18 @@ extension GatewayClient {
       _ content: some AsyncSequence<Data, some Error>, named name: String, in session: SessionID,
       to recipients: [PeerID]? = nil, idempotencyKey: String? = nil
     ) async throws -> [Transfer] {
-      let request = try APIRequest.put("sessions", session, "files", name)
-        .with(recipients: recipients).with(idempotencyKey: idempotencyKey).with("pin", pin).with(
-          "batch", batch)
+      let request = try withOptions(
+        .put("sessions", session, "files", name), to: recipients, idempotencyKey: idempotencyKey)
       var pieces = content.filter { !$0.isEmpty }.makeAsyncIterator()
       // The gateway takes an empty file only if its length is stated.
       var first = try await pieces.next(isolation: #isolation)
       let isEmpty = first == nil
-      let page: Page<Transfer> = try await api.response(to: request, length: isEmpty ? 0 : nil) {
-        if let piece = first.take() { return Array(piece) }
-        return isEmpty ? nil : try await pieces.next(isolation: #isolation).map(Array.init)
+      return try await created {
+        try await api.response(to: request, length: isEmpty ? 0 : nil) {
+          if let piece = first.take() { return Array(piece) }
+          return isEmpty ? nil : try await pieces.next(isolation: #isolation).map(Array.init)
+        }
       }
-      return page.items
     }
 
     /// Sends a settled transfer again: to its recipient, unless `to` names others. One that has
@@ -199,5 +226,12 @@ extension GatewayClient {
     public func cancel(_ id: TransferID) async throws -> Transfer {
       try await api.response(to: .post("transfers", id, "cancel"))
     }
+  }
+}
+
+extension Problem {
+  /// Whether the gateway is too old to know that field or query parameter.
+  fileprivate func refuses(_ name: String) -> Bool {
+    ["unknown_field", "invalid_query"].contains(code) && detail.contains(name.quoted)
   }
 }

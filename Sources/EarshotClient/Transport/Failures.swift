@@ -21,6 +21,9 @@ extension Failure {
   static let noApps = Failure(
     "gateway_too_old", "The running gateway has no apps. Upgrade it, and restart it.")
 
+  static let noUpdates = Failure(
+    "gateway_too_old", "The running gateway cannot update. Upgrade it, and restart it.")
+
   static let noHostedGroups = Failure(
     "gateway_too_old",
     "The running gateway has no hosted groups and no shared history. Upgrade it, and restart it.")

@@ -23,13 +23,18 @@ struct DiskUpload: Sendable {
   }
 
   /// The data folder holds a gateway's key and history, so it is never part of an upload.
-  init(path: FilePath, excluding exclusions: Exclusions, avoiding dataFolder: String)
+  init(
+    path: FilePath, excluding exclusions: Exclusions, withSymlinks: Bool,
+    avoiding dataFolder: String
+  )
     async throws(Failure)
   {
     self.path = path
     (name, length, content) = try await worker.run { [boundary] () throws(Failure) in
       do throws(SystemError) {
-        return try Self.open(path, excluding: exclusions, avoiding: dataFolder, boundary: boundary)
+        return try Self.open(
+          path, excluding: exclusions, withSymlinks: withSymlinks, avoiding: dataFolder,
+          boundary: boundary)
       } catch {
         throw Self.failure(reader: path, error)
       }
@@ -43,8 +48,8 @@ struct DiskUpload: Sendable {
         reader.attributes.headers.reduce(.put("sessions", session, "files", name.text)) {
           $0.with(header: $1.name, $1.value)
         }
-      case .folder:
-        .post("sessions", session, "transfers")
+      case .folder(let form):
+        .post("sessions", session, "transfers").with("symlinks", form.hasSymlinks ? "true" : nil)
           .with(header: "Content-Type", "multipart/form-data; boundary=\(boundary)")
       }
     }
@@ -74,7 +79,8 @@ struct DiskUpload: Sendable {
   }
 
   private static func open(
-    _ path: FilePath, excluding exclusions: Exclusions, avoiding dataFolder: String,
+    _ path: FilePath, excluding exclusions: Exclusions, withSymlinks: Bool,
+    avoiding dataFolder: String,
     boundary: String
   )
     throws(SystemError) -> (FileName, Int64?, Locked<Content>)
@@ -90,7 +96,7 @@ struct DiskUpload: Sendable {
     case .folder:
       let form = try MultipartFolder(
         names.last.map(parent.folder) ?? parent, named: name, boundary: boundary,
-        excluding: exclusions,
+        excluding: exclusions, withSymlinks: withSymlinks,
         avoiding: secret.flatMap { try? FileStatus(path: $0).identity })
       return (name, nil, Locked(.folder(form)))
     case .file:

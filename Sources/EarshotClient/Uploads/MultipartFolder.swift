@@ -11,6 +11,8 @@ final class MultipartFolder {
   private(set) var skipped = SkippedList()
   /// The entry that is being read.
   private(set) var current = RelativePath.top
+  /// Whether those that stay inside the folder go with it.
+  let hasSymlinks: Bool
   private let top: FileName
   private let boundary: String
   private let exclusions: Exclusions
@@ -21,11 +23,13 @@ final class MultipartFolder {
 
   init(
     _ folder: Folder, named name: FileName, boundary: String,
-    excluding exclusions: Exclusions = .none, avoiding: FileStatus.Identity?
+    excluding exclusions: Exclusions = .none, withSymlinks: Bool = true,
+    avoiding: FileStatus.Identity?
   )
     throws(SystemError)
   {
     top = name
+    hasSymlinks = withSymlinks
     self.boundary = boundary
     self.exclusions = exclusions
     avoided = avoiding
@@ -52,7 +56,7 @@ final class MultipartFolder {
         }
       case .left(let folder, let path):
         // It follows its contents, so that its date is set when nothing changes it again.
-        piece += head(of: path, isFolder: true, with: FileAttributes(try folder.status()))
+        piece += head(of: path, .folder, with: FileAttributes(try folder.status()))
       case nil:
         piece += "\r\n--\(boundary)--\r\n".utf8
         hasEnded = true
@@ -70,26 +74,37 @@ final class MultipartFolder {
     // In a form, the top folder's name is part of each path.
     case _ where item.path.names.count >= RelativePath.deepest: skip(.tooDeep)
     case _ where status.identity == avoided: skip(.dataFolder)
-    case .symlink: skip(.symlink)
     case .special: skip(.special)
+    case .symlink:
+      guard hasSymlinks,
+        let target = SymlinkTarget(try item.parent.target(ofSymlink: item.name), from: item.path)
+      else {
+        skip(.symlink)
+        break
+      }
+      return head(of: item.path, .symlink(target), with: FileAttributes(modified: status.modified))
     case .folder: try walk.enter(item)
     case .file:
       let opened = try FileReader(item.parent.file(item.name))
       // A part cannot be taken back. Most files are one piece, and so are checked before theirs begins.
       let first = try opened.next() ?? []
       reader = opened
-      return head(of: item.path, isFolder: false, with: opened.attributes) + first
+      return head(of: item.path, .file, with: opened.attributes) + first
     }
     return []
   }
 
   /// The extended form of the name (RFC 8187) carries any bytes exactly.
-  private func head(of path: RelativePath, isFolder: Bool, with attributes: FileAttributes)
+  private func head(of path: RelativePath, _ kind: EntryKind, with attributes: FileAttributes)
     -> [UInt8]
   {
-    let name = RelativePath([top] + path.names).joined + (isFolder ? [FileName.separator] : [])
+    let name =
+      RelativePath([top] + path.names).joined + (kind == .folder ? [FileName.separator] : [])
     let disposition = "form-data; name=\"file\"; filename*=UTF-8''\(name.percentEncoded)"
-    let headers = [(name: "Content-Disposition", value: disposition)] + attributes.headers
+    var headers = [(name: "Content-Disposition", value: disposition)] + attributes.headers
+    if let target = kind.target {
+      headers.append((FileAttributes.symlinkHeader, target.bytes.percentEncoded))
+    }
     let lines = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
     return Array("\r\n--\(boundary)\r\n\(lines)\r\n".utf8)
   }

@@ -1,19 +1,25 @@
 import EarshotFiles
 import EarshotModels
 
-/// A file whose data follows, or a folder whose contents have gone before.
+/// A file whose data follows, a symlink, or a folder whose contents have gone before.
 package struct ContentEntry: Equatable, Sendable {
   /// A folder's contents, and the folder itself.
   package static let mostInTransfer = Int64(Limits.folderEntries) + 1
 
   package var path: RelativePath
-  package var kind: Transfer.Kind
+  package var kind: EntryKind
   /// The nine permission bits, and so never setuid.
   package let permissions: UInt16
   /// Nil leaves the time of arrival.
   package var modified: FileTime?
+  /// Nil if the sender could not tell this version from the next, except by reading it.
+  package var version: VersionTag?
 
-  package init(path: RelativePath, kind: Transfer.Kind, permissions: UInt16, modified: FileTime?) {
+  package init(
+    path: RelativePath, kind: EntryKind, permissions: UInt16, modified: FileTime?,
+    version: VersionTag? = nil
+  ) {
+    self.version = version
     self.path = path
     self.kind = kind
     self.permissions = permissions & 0o777
@@ -25,7 +31,7 @@ package struct ContentEntry: Equatable, Sendable {
 package struct ContentPosition: Equatable, Sendable {
   /// How many entries are whole.
   package var entries: Int
-  /// How many of those are files.
+  /// How many of those are files that were sent.
   package var files: Int
   /// How far into the next entry it has come.
   package var offset: Int64
@@ -56,7 +62,7 @@ package struct ContentPosition: Equatable, Sendable {
     entries += 1
   }
 
-  package mutating func finishEntry(_ kind: Transfer.Kind) {
+  package mutating func finishEntry(_ kind: EntryKind) {
     entries += 1
     if kind == .file { files += 1 }
     offset = 0
@@ -73,9 +79,26 @@ package enum ContentAmendment: Equatable, Sendable {
   case skipped(Transfer.Skipped)
 }
 
+/// What a peer takes beyond the files and folders of 0.2.0.
+package struct ContentFeatures: OptionSet, Sendable {
+  /// A `ContentAmendment`.
+  package static let amendments = ContentFeatures(rawValue: 1 << 0)
+  /// A file is checked by its `Checksum`, in place of its SHA-256.
+  package static let checksums = ContentFeatures(rawValue: 1 << 1)
+  package static let symlinks = ContentFeatures(rawValue: 1 << 2)
+  package static let holes = ContentFeatures(rawValue: 1 << 3)
+  package static let updates = ContentFeatures(rawValue: 1 << 4)
+
+  package let rawValue: UInt8
+
+  package init(rawValue: UInt8) { self.rawValue = rawValue }
+}
+
 package enum ContentLimits {
   /// How much of a file is read or written at a time.
   package static let pieceBytes = 256 * 1024
+  /// How much of a hole passes at a time. Two checkpoints that overshoot by this fit in the window.
+  package static let holeBytes = 2 << 20
   /// The receiver syncs and records its position after this many bytes.
   package static let checkpointBytes: Int64 = 8 << 20
   /// The sender stays within this many bytes of what is synced, so no crash loses more.

@@ -49,3 +49,45 @@ extension SHA256Digest: BinaryCodable {
 
   package func write(to writer: inout BinaryWriter) { writer.bytes += bytes }
 }
+
+extension Checksum: BinaryCodable {
+  package init(from reader: inout BinaryReader) throws(FormatError) {
+    try self.init(high: reader.read(), low: reader.read())
+  }
+
+  package func write(to writer: inout BinaryWriter) { writer.write(high, low) }
+}
+
+extension BinaryReader {
+  package mutating func readVersion() throws(FormatError) -> VersionTag? {
+    VersionTag(rawValue: try read())
+  }
+}
+
+extension BinaryWriter {
+  package mutating func write(version: VersionTag?) { write(version?.rawValue ?? 0) }
+}
+
+/// That of a file or folder is also that of a `Transfer.Kind`.
+extension EntryKind: BinaryCodable {
+  package init(from reader: inout BinaryReader) throws(FormatError) {
+    switch try reader.read(String.self) {
+    case "file": self = .file
+    case "folder": self = .folder
+    case "symlink":
+      guard let target = SymlinkTarget(try reader.read()) else {
+        throw FormatError("a symlink leads out of its folder")
+      }
+      self = .symlink(target)
+    default: throw FormatError("an entry is of no known kind")
+    }
+  }
+
+  package func write(to writer: inout BinaryWriter) {
+    switch self {
+    case .file: writer.write("file")
+    case .folder: writer.write("folder")
+    case .symlink(let target): writer.write("symlink", target.bytes)
+    }
+  }
+}

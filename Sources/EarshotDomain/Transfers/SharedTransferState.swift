@@ -63,12 +63,3 @@ package enum TransferOutcome: Equatable, Sendable {
     if case .failed(let failure) = self { failure } else { nil }
   }
 }
-
-package struct SHA256Digest: Equatable, Sendable {
-  package let bytes: [UInt8]
-
-  package init(_ bytes: [UInt8]) {
-    precondition(bytes.count == 32)
-    self.bytes = bytes
-  }
-}

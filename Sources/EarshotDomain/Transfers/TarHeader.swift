@@ -12,13 +12,20 @@ package enum TarHeader {
   package static func bytes(for entry: ContentEntry, size: Int64) -> [UInt8] {
     let isFolder = entry.kind == .folder
     let name = entry.path.joined + (isFolder ? [FileName.separator] : [])
-    let header = block(
-      name: name, type: isFolder ? "5" : "0", permissions: entry.permissions, size: size,
-      modified: entry.modified?.seconds ?? 0)
-    guard name.count > nameField.count else { return header }
-    let length = Int64(name.count + 1)
-    let announcement = block(name: Array("././@LongLink".utf8), type: "L", size: length)
-    return announcement + name + [0] + padding(after: length) + header
+    let target = entry.kind.target?.bytes ?? []
+    return announcement(of: target, type: "K") + announcement(of: name, type: "L")
+      + block(
+        name: name, type: isFolder ? "5" : target.isEmpty ? "0" : "2",
+        permissions: entry.permissions, size: size, modified: entry.modified?.seconds ?? 0,
+        target: target)
+  }
+
+  /// A name or a symlink's target that is too long for its field goes ahead, as an entry of its own.
+  private static func announcement(of text: [UInt8], type: Unicode.Scalar) -> [UInt8] {
+    guard text.count > nameField.count else { return [] }
+    let length = Int64(text.count + 1)
+    return block(name: Array("././@LongLink".utf8), type: type, size: length) + text + [0]
+      + padding(after: length)
   }
 
   package static func padding(after size: Int64) -> [UInt8] {
@@ -26,7 +33,8 @@ package enum TarHeader {
   }
 
   private static func block(
-    name: [UInt8], type: Unicode.Scalar, permissions: UInt16 = 0, size: Int64, modified: Int64 = 0
+    name: [UInt8], type: Unicode.Scalar, permissions: UInt16 = 0, size: Int64, modified: Int64 = 0,
+    target: [UInt8] = []
   ) -> [UInt8] {
     var block = [UInt8](repeating: 0, count: blockSize)
     func put(_ bytes: some Collection<UInt8>, at start: Int) {
@@ -38,6 +46,7 @@ package enum TarHeader {
     put(number(size, width: 12), at: 124)
     put(number(modified, width: 12), at: 136)
     put([UInt8(ascii: type)], at: 156)
+    put(target.prefix(nameField.count), at: 157)
     put("ustar  ".utf8, at: 257)
     // The sum is taken with spaces in its own place.
     put(repeatElement(UInt8(ascii: " "), count: checksumField.count), at: checksumField.lowerBound)

@@ -3,12 +3,25 @@ import EarshotModels
 
 /// What a transfer holds, as far as people are shown it.
 package struct TransferSummary: Equatable, Sendable {
+  /// What 0.2.0 did not know of, and is therefore stored and sent apart from the rest.
+  package struct Details: Equatable, Sendable {
+    /// About how much of `size` is holes, which need no room.
+    package var holeBytes: Int64 = 0
+    /// Nil unless the transfer is an update.
+    package var update: UpdateReport?
+    /// Only at the sender: the symlinks that go with it. Nil once they are left out.
+    package var symlinks: SkippedList? = SkippedList()
+
+    package init() {}
+  }
+
   package var name: FileName
   package var kind: Transfer.Kind
   /// Nil while a chunked upload still arrives.
   package var size: Int64?
   package var files: Int
   package var skipped: SkippedList
+  package var details = Details()
 
   package init(
     name: FileName, kind: Transfer.Kind, size: Int64?, files: Int, skipped: SkippedList = .init()
@@ -18,5 +31,16 @@ package struct TransferSummary: Equatable, Sendable {
     self.size = size
     self.files = files
     self.skipped = skipped
+  }
+
+  package var isUpdate: Bool { details.update != nil }
+  package var hasSymlinks: Bool { details.symlinks?.items.isEmpty == false }
+  /// About how much room it takes on a disk.
+  package var diskBytes: Int64 { max((size ?? 0) - details.holeBytes, 0) }
+
+  /// For a receiver that takes none.
+  package mutating func leaveOutSymlinks() {
+    guard hasSymlinks, let symlinks = details.symlinks.take() else { return }
+    for item in symlinks.items { skipped.add(item) }
   }
 }

@@ -53,7 +53,8 @@ package struct OutgoingReader {
   package mutating func next() throws(Failure) -> Item? {
     do {
       guard let listed = try reader.next() else { return nil }
-      guard listed.entry.kind == .file else { return .folder(listed.entry) }
+      guard listed.entry.kind != .folder else { return .folder(listed.entry) }
+      guard listed.entry.kind == .file else { return .skipped(listed.entry.path, .symlink) }
       do {
         return .file(try open(listed))
       } catch let error as SystemError {

@@ -72,6 +72,8 @@ package protocol PrimaryDriver: Driver {
   func authors(of group: SessionID) -> HistoryAuthors?
   func send(_ notice: HistoryNotice, to peer: PeerID)
 
+  /// Nil while there is no link.
+  func contentFeatures(of peer: PeerID) -> ContentFeatures?
   func send(_ notice: TransferNotice, to peer: PeerID)
   func openContentSink(to peer: PeerID) async throws(Failure) -> any ContentSink
 }

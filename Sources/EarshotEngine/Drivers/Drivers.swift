@@ -1,3 +1,4 @@
+import EarshotDomain
 import EarshotModels
 import EarshotRuntime
 
@@ -25,6 +26,11 @@ package struct Drivers {
     peers.traits(of: peer).flatMap { traits in
       secondaries.first { $0.pairs.protocolName == traits.protocolName }
     }
+  }
+
+  /// Nil for a gateway that has no link.
+  func contentFeatures(of peer: PeerID) -> ContentFeatures? {
+    secondary(for: peer) == nil ? primary.contentFeatures(of: peer) : []
   }
 
   func groupDriver(for peer: PeerID) throws(Failure) -> any PrimaryDriver {

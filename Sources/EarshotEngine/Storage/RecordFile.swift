@@ -64,7 +64,7 @@ struct RecordReader<Record: BinaryCodable> {
     guard let header = try take(4) else { return nil }
     let length = header.reduce(0) { $0 << 8 | Int($1) }
     guard length <= 1 << 20, let body = try take(length) else {
-      throw SystemError("read a list of files", code: EBADMSG)
+      throw SystemError.damagedList
     }
     return body
   }
@@ -79,6 +79,10 @@ struct RecordReader<Record: BinaryCodable> {
     defer { unread = unread.dropFirst(count) }
     return unread.prefix(count)
   }
+}
+
+extension SystemError {
+  static let damagedList = SystemError("read a list of files", code: EBADMSG)
 }
 
 private let recordBlockSize = 64 * 1024

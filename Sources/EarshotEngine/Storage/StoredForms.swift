@@ -43,6 +43,55 @@ extension TransferSummary: Storable {
   }
 }
 
+extension TransferSummary.Details: Storable {
+  package init(stored reader: inout BinaryReader) throws(FormatError) {
+    self.init()
+    holeBytes = try reader.readCount()
+    update = try reader.read(Stored<UpdateReport>?.self)?.value
+    symlinks = try reader.read(Stored<SkippedList>?.self)?.value
+  }
+
+  package func store(in writer: inout BinaryWriter) {
+    writer.write(holeBytes, update.map(Stored.init), symlinks.map(Stored.init))
+  }
+}
+
+extension UpdateReport: Storable {
+  package init(stored reader: inout BinaryReader) throws(FormatError) {
+    self.init(unchanged: try reader.readStored())
+    (replaced, conflicts) = try (Int(reader.readCount()), Int(reader.readCount()))
+  }
+
+  package func store(in writer: inout BinaryWriter) {
+    writer.write(Stored(unchanged), Int64(replaced), Int64(conflicts))
+  }
+}
+
+extension UnchangedEntries: Storable {
+  package init(stored reader: inout BinaryReader) throws(FormatError) {
+    try self.init(
+      entries: Int(reader.readCount()), files: Int(reader.readCount()), bytes: reader.readCount())
+  }
+
+  package func store(in writer: inout BinaryWriter) {
+    writer.write(Int64(entries), Int64(files), bytes)
+  }
+}
+
+extension NameVariant: Storable {
+  package init(stored reader: inout BinaryReader) throws(FormatError) {
+    let copy = try reader.read(UInt32.self)
+    guard let spelling = FileName.Spelling(rawValue: try reader.read()) else {
+      throw FormatError("a name's spelling is of no known kind")
+    }
+    self.init(copy: Int(copy), spelling: spelling)
+  }
+
+  package func store(in writer: inout BinaryWriter) {
+    writer.write(UInt32(copy), spelling.rawValue)
+  }
+}
+
 extension SkippedList: Storable {
   package init(stored reader: inout BinaryReader) throws(FormatError) {
     self.init(
@@ -94,11 +143,11 @@ extension ContentPosition: Storable {
 extension ContentEntry: Storable {
   package init(stored reader: inout BinaryReader) throws(FormatError) {
     try self.init(
-      path: reader.read(), kind: reader.readStored(), permissions: reader.read(),
+      path: reader.read(), kind: reader.read(), permissions: reader.read(),
       modified: reader.read())
   }
 
   package func store(in writer: inout BinaryWriter) {
-    writer.write(path, Stored(kind), permissions, modified)
+    writer.write(path, kind, permissions, modified)
   }
 }

@@ -1,3 +1,4 @@
+import EarshotDomain
 import EarshotEncoding
 import EarshotModels
 import EarshotSystem
@@ -22,6 +23,12 @@ extension Failure {
     "disk_full",
     "The receiver's disk has no room for it, beside the 5% or 1 GiB that is kept free. "
       + "Free some space there, and try again.")
+
+  static let tooOldToUpdate = tooOld(for: "updates")
+  static let replicaTooLarge = Failure(
+    "too_many_entries",
+    "The receiver's copy has had more than \(ReplicaIndex.mostEntries) entries over time. "
+      + "Rename it there, and send it again.")
 
   static let linkStalled = Failure(
     "link_stalled",

@@ -27,6 +27,8 @@ struct TransferLifecycle: Equatable, Sendable {
     case cancel
     case fail(Failure)
     case uploadFinished(TransferSummary)
+    /// The receiver turns out to take no symlinks.
+    case leaveOutSymlinks
 
     /// With what has landed, if the receiver says so.
     case peerReported(SharedTransferState, landed: TransferSummary? = nil)
@@ -112,7 +114,9 @@ struct TransferLifecycle: Equatable, Sendable {
     case .fail(let failure) where isOpen, .contentFailed(let failure) where outcome == nil:
       settle(.failed(failure), at: now)
     case .uploadFinished(let whole):
-      (summary, isUploading) = (whole, false)
+      (summary.size, isUploading) = (whole.size, false)
+    case .leaveOutSymlinks where isOpen:
+      summary.leaveOutSymlinks()
 
     case .peerReported(let theirs, let landed) where phase != .moving:
       let wasCompleted = outcome?.state == .completed
@@ -167,6 +171,7 @@ struct TransferLifecycle: Equatable, Sendable {
   private mutating func amend(to landed: TransferSummary?) {
     guard let landed else { return }
     (summary.size, summary.files, summary.skipped) = (landed.size, landed.files, landed.skipped)
+    if summary.isUpdate { summary.details.update = landed.details.update ?? UpdateReport() }
   }
 
   private mutating func settle(_ outcome: TransferOutcome, at now: Date) {

@@ -58,6 +58,13 @@ struct TransferRecord: Equatable, Sendable {
       state: state, error: lifecycle.outcome?.failure,
       retryable: isSettled && source.map { $0.path != nil || keptUntil != nil } == true)
     transfer.batch = batch
+    transfer.update = summary.isUpdate
+    if state == .completed, let report = summary.details.update {
+      (transfer.unchanged, transfer.unchangedBytes) = (
+        report.unchanged.files, report.unchanged.bytes
+      )
+      (transfer.replaced, transfer.conflicts) = (report.replaced, report.conflicts)
+    }
     return transfer
   }
 

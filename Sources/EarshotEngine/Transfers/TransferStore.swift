@@ -72,15 +72,16 @@ final class TransferStore {
     return transfer
   }
 
-  /// `tidy` runs once the change is on disk, and before it is announced.
+  /// `work` is committed with the change. `tidy` runs after that, and before it is announced.
   func apply(
     _ input: TransferLifecycle.Input, to transfer: LiveTransfer,
+    alongside work: @escaping Database.Work<Void> = { _ in },
     tidying tidy: (@Network () async -> Void)? = nil
   ) {
     let before = transfer.record.lifecycle
     transfer.record.lifecycle.apply(input, at: now)
     let after = transfer.record.lifecycle
-    if after.asStored != before.asStored { save([transfer], tidying: tidy) }
+    if after.asStored != before.asStored { save([transfer], alongside: work, tidying: tidy) }
     if after != before { context.report(.transferChanged(transfer)) }
   }
 

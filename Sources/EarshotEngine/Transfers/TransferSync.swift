@@ -55,7 +55,15 @@ final class TransferSync {
     }
     switch (record.direction, record.isSettled) {
     case (.outgoing, false):
-      send(.offer(record.offer), to: record.peer)
+      // Either change is saved, and then leads here again.
+      let features = drivers.primary.contentFeatures(of: record.peer)
+      if record.summary.isUpdate, features?.contains(.updates) == false {
+        store.apply(.fail(.tooOldToUpdate), to: transfer)
+      } else if record.summary.hasSymlinks, features?.contains(.symlinks) == false {
+        store.apply(.leaveOutSymlinks, to: transfer)
+      } else {
+        send(.offer(record.offer), to: record.peer)
+      }
     case (.outgoing, true):
       if !record.lifecycle.isConfirmed { send(.status(record.status), to: record.peer) }
     case (.incoming, let isSettled):

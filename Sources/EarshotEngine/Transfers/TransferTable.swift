@@ -7,7 +7,7 @@ import FoundationEssentials
 struct TransferTable {
   private static let columns: SQL = """
     id, session, peer, source, created_at, summary, standing, state, transferred, path,
-    finished_at, deadline, parting, is_uploading, is_open, content, kept_until, batch
+    finished_at, deadline, parting, is_uploading, is_open, details, content, kept_until, batch
     """
 
   private let connection: Connection
@@ -30,7 +30,7 @@ struct TransferTable {
       """
       UPDATE transfers SET
         (summary, standing, state, transferred, path, finished_at, deadline, parting,
-         is_uploading, is_open) = (\(Self.changingValues(of: record))),
+         is_uploading, is_open, details) = (\(Self.changingValues(of: record))),
         kept_until = iif(finished_at IS NULL, \(record.keptUntil), kept_until)
       WHERE id = \(record.id)
       """)
@@ -112,7 +112,8 @@ struct TransferTable {
     return """
       \(Stored(life.summary)), \(Stored(life.shared)), \(life.state.rawValue),
       \(record.transfer.transferred), \(life.path), \(life.finishedAt), \(life.deadline),
-      \(life.drainCause.map(Stored.init)), \(life.isUploading), \(!life.isConfirmed)
+      \(life.drainCause.map(Stored.init)), \(life.isUploading), \(!life.isConfirmed),
+      \(life.summary.details == .init() ? nil : Stored(life.summary.details))
       """
   }
 
@@ -122,14 +123,14 @@ struct TransferTable {
     )
     let source = try row.next([UInt8]?.self).map(Source.init(encoded:))
     let createdAt: Date = try row.next()
-    let (summary, shared): (TransferSummary, SharedTransferState) = try (
-      row.nextStored(), row.nextStored()
-    )
+    var summary: TransferSummary = try row.nextStored()
+    let shared: SharedTransferState = try row.nextStored()
     let isRunning = try row.next(String.self) == Transfer.State.running.rawValue
     let (transferred, path): (Int64, String?) = try (row.next(), row.next())
     let (finishedAt, deadline): (Date?, RunningTime) = try (row.next(), row.next())
     let drainCause = try row.next(Stored<Failure>?.self)?.value
     let (isUploading, isOpen): (Bool, Bool) = try (row.next(), row.next())
+    summary.details = try row.next(Stored<TransferSummary.Details>?.self)?.value ?? .init()
     let lifecycle = TransferLifecycle(
       source == nil ? .incoming : .outgoing, summary: summary,
       phase: shared.outcome.map { .settled($0, isConfirmed: !isOpen) }

@@ -11,7 +11,6 @@ import EarshotSystem
 struct PatchSource: ContentSource {
   enum Ending: Error { case bodyEnded, offsetMismatch }
 
-  let allowsAmendments = false
   /// Nil if the reading has not ended in one of these ways.
   let ending = Locked<Ending?>(nil)
 

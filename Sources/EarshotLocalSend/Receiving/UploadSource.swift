@@ -7,8 +7,6 @@ import EarshotSystem
 
 /// The steps of an `IncomingItem`, as content for the engine to stage.
 struct UploadSource: ContentSource {
-  let allowsAmendments = false
-
   private let item: IncomingItem
   private let hasStarted = Locked(false)
   private var current: (file: Offer.File, body: BodyCursor, rest: Int64)?
@@ -31,7 +29,9 @@ struct UploadSource: ContentSource {
     guard var upload = current.take() else { return try await nextStep() }
     do {
       try Task.checkCancellation()
-      if upload.rest == 0, try await upload.body.isAtEnd() { return .endOfFile(upload.file.digest) }
+      if upload.rest == 0, try await upload.body.isAtEnd() {
+        return .endOfFile(upload.file.digest.map(FileDigest.sha256))
+      }
       guard upload.rest > 0, let bytes = try await upload.body.read(upTo: upload.rest, into: buffer)
       else { throw Failure.senderStopped }
       upload.rest -= Int64(bytes.count)

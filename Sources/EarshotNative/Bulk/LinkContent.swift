@@ -12,24 +12,32 @@ struct LinkContentSink: ContentSink {
   /// Small frames wait here, and go out in one TLS record with the header of the next data.
   private var pending = BinaryWriter()
   private var slowStart = SlowStart()
-  let allowsAmendments: Bool
+  let features: ContentFeatures
 
-  init(_ link: any BulkLink, allowsAmendments: Bool) {
+  init(_ link: any BulkLink, features: ContentFeatures) {
     self.link = link
-    self.allowsAmendments = allowsAmendments
+    self.features = features
   }
 
   mutating func open(_ id: TransferID) async throws -> ContentPosition {
     try await onLink { try await link.send(ContentRequest(id: id)) }
-    return try await nextAcknowledgement()
+    return try await onLink {
+      try await link.read(ContentPosition.self, limit: ContentEntry.frameLimit)
+    }
   }
 
   mutating func write(_ piece: ContentPiece) async throws {
     switch piece {
     case .entry(let entry): entry.writeFrame(to: &pending)
-    case .endOfFile(let digest): digest.map(ContentDigest.init)?.writeFrame(to: &pending)
+    case .hole(let length): ContentHole(length: length).writeFrame(to: &pending)
+    case .endOfFile(.sha256(let digest)): ContentDigest(digest).writeFrame(to: &pending)
+    case .endOfFile(.checksum(let checksum)): checksum.writeFrame(to: &pending)
+    case .endOfFile(nil): break
     case .amendment(let amendment): amendment.writeFrame(to: &pending)
     case .end: ContentEnd().writeFrame(to: &pending)
+    case .list(let list): list.writeFrame(to: &pending)
+    case .unchanged(let run): run.writeFrame(to: &pending)
+    case .touched(let entry): ContentTouch(entry).writeFrame(to: &pending)
     case .data(let bytes):
       for frame in slowStart.frames(for: bytes.count) {
         pending.write(FrameHeader(type: ContentData.type, bodyLength: frame.count))
@@ -45,8 +53,14 @@ struct LinkContentSink: ContentSink {
     try await onLink { try await link.flush() }
   }
 
-  func nextAcknowledgement() async throws -> ContentPosition {
-    try await onLink { try await link.read(ContentPosition.self, limit: ContentEntry.frameLimit) }
+  func nextReply() async throws -> ContentReply {
+    while true {
+      let frame = try await onLink { try await link.readFrame(limit: ContentEntry.frameLimit) }
+      if let position = try frame.decoded(as: ContentPosition.self) { return .synced(position) }
+      if let answer = try frame.decoded(as: ContentVerdicts.self) {
+        return .verdicts(answer.verdicts)
+      }
+    }
   }
 
   func close() { link.close() }
@@ -63,7 +77,7 @@ struct LinkContentSource: ContentSource {
   /// On a slow link, data is handed on after this long, though the buffer is not full.
   private static let longestFill = Duration.milliseconds(200)
 
-  let allowsAmendments: Bool
+  let features: ContentFeatures
   private let link: any BulkLink
   private let runtime: Runtime
   /// What is left of the data frame that is being read.
@@ -71,9 +85,9 @@ struct LinkContentSource: ContentSource {
   /// What ended the last read of data, after the bytes that it returned.
   private var failure: (any Error)?
 
-  init(_ link: any BulkLink, allowsAmendments: Bool, runtime: Runtime) {
+  init(_ link: any BulkLink, features: ContentFeatures, runtime: Runtime) {
     self.link = link
-    self.allowsAmendments = allowsAmendments
+    self.features = features
     self.runtime = runtime
   }
 
@@ -83,6 +97,10 @@ struct LinkContentSource: ContentSource {
 
   func acknowledge(_ position: ContentPosition) async throws {
     try await onLink { try await link.send(position) }
+  }
+
+  func answer(with verdicts: [Verdict]) async throws {
+    try await onLink { try await link.send(ContentVerdicts(verdicts)) }
   }
 
   mutating func next(into buffer: UnsafeMutableRawBufferPointer) async throws -> ContentPiece {
@@ -105,9 +123,14 @@ struct LinkContentSource: ContentSource {
         try await link.readBody(of: header, limit: ContentEntry.frameLimit).body)
       switch header.type {
       case ContentEntry.type: return .entry(try ContentEntry(from: &body))
-      case ContentDigest.type: return .endOfFile(try ContentDigest(from: &body).digest)
+      case ContentDigest.type: return .endOfFile(.sha256(try ContentDigest(from: &body).digest))
+      case Checksum.type: return .endOfFile(.checksum(try Checksum(from: &body)))
+      case ContentHole.type: return .hole(try ContentHole(from: &body).length)
       case ContentAmendment.type: return .amendment(try ContentAmendment(from: &body))
       case ContentEnd.type: return .end
+      case EntryList.type: return .list(try EntryList(from: &body))
+      case UnchangedEntries.type: return .unchanged(try UnchangedEntries(from: &body))
+      case ContentTouch.type: return .touched(try ContentTouch(from: &body).entry)
       default: continue
       }
     }

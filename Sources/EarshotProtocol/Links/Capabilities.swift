@@ -1,3 +1,4 @@
+import EarshotDomain
 import EarshotEncoding
 
 /// What a gateway understands beyond the protocol of 0.2.0. Each `Hello` has its sender's.
@@ -17,16 +18,32 @@ package struct Capabilities: OptionSet, Sendable {
   package static let sharedHistory = Capabilities(rawValue: 1 << 5)
   /// It reads neighbour lists, and takes links whose purpose is `tunnel`.
   package static let forwarding = Capabilities(rawValue: 1 << 6)
+  /// It checks a file by a `Checksum`, and ends those that it sends with one.
+  package static let checksums = Capabilities(rawValue: 1 << 7)
+  /// It reads entries that are symlinks.
+  package static let symlinks = Capabilities(rawValue: 1 << 8)
+  /// It reads `ContentHole`.
+  package static let sparseFiles = Capabilities(rawValue: 1 << 9)
+  /// It reads the frames of an update, and an offer that says it is one.
+  package static let updates = Capabilities(rawValue: 1 << 10)
 
   /// All that this version has.
   package static let supported: Capabilities = [
     .unsupportedFrame, .amendedContent, .apps, .unstoredMessages, .hostedGroups, .sharedHistory,
-    .forwarding,
+    .forwarding, .checksums, .symlinks, .sparseFiles, .updates,
   ]
 
   package let rawValue: UInt64
 
   package init(rawValue: UInt64) { self.rawValue = rawValue }
+
+  package var contentFeatures: ContentFeatures {
+    let needs: [(feature: ContentFeatures, capability: Capabilities)] = [
+      (.amendments, .amendedContent), (.checksums, .checksums), (.symlinks, .symlinks),
+      (.holes, .sparseFiles), (.updates, .updates),
+    ]
+    return ContentFeatures(needs.filter { contains($0.capability) }.map(\.feature))
+  }
 }
 
 extension Capabilities: BinaryCodable {

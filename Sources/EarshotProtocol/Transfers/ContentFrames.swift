@@ -39,16 +39,33 @@ extension ContentEntry: Frame {
   package init(from reader: inout BinaryReader) throws(FormatError) {
     try self.init(
       path: reader.read(), kind: reader.read(), permissions: reader.read(), modified: reader.read())
+    if !reader.isAtEnd { version = try reader.readVersion() }
   }
 
   package func write(to writer: inout BinaryWriter) {
     writer.write(path, kind, permissions, modified)
+    if version != nil { writer.write(version: version) }
   }
 }
 
 /// The body of a frame of this type is the next bytes of the current file, and is never copied.
 package enum ContentData {
   package static let type: UInt8 = 59
+}
+
+/// The next bytes of the current file are a hole. Only for a receiver that has `sparseFiles`.
+package struct ContentHole: Frame, Equatable {
+  package static let type: UInt8 = 63
+
+  package var length: Int
+
+  package init(length: Int) { self.length = length }
+
+  package init(from reader: inout BinaryReader) throws(FormatError) {
+    length = Int(try reader.readCount(upTo: Int64(ContentLimits.holeBytes)))
+  }
+
+  package func write(to writer: inout BinaryWriter) { writer.write(Int64(length)) }
 }
 
 /// Ends a file, with the digest of all of it, whatever part this link has carried.
@@ -60,6 +77,11 @@ package struct ContentDigest: Frame, Equatable {
   package init(_ digest: SHA256Digest) { self.digest = digest }
   package init(from reader: inout BinaryReader) throws(FormatError) { digest = try reader.read() }
   package func write(to writer: inout BinaryWriter) { writer.write(digest) }
+}
+
+/// In place of a `ContentDigest`, for a receiver that has `checksums`.
+extension Checksum: Frame {
+  package static let type: UInt8 = 64
 }
 
 /// Only for a receiver that has the capability `amendedContent`.

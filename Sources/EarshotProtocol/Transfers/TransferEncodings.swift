@@ -20,6 +20,29 @@ extension TransferSummary: BinaryCodable {
   }
 }
 
+/// A record. The list of symlinks stays with the sender.
+extension TransferSummary.Details: BinaryCodable {
+  package init(from reader: inout BinaryReader) throws(FormatError) {
+    var record = try reader.readRecord()
+    self.init()
+    (holeBytes, update) = try (record.readCount(), record.read())
+  }
+
+  package func write(to writer: inout BinaryWriter) { writer.writeRecord(holeBytes, update) }
+}
+
+extension UpdateReport: BinaryCodable {
+  package init(from reader: inout BinaryReader) throws(FormatError) {
+    self.init(unchanged: try reader.read())
+    replaced = Int(try reader.readCount(upTo: ContentEntry.mostInTransfer))
+    conflicts = Int(try reader.readCount(upTo: ContentEntry.mostInTransfer))
+  }
+
+  package func write(to writer: inout BinaryWriter) {
+    writer.write(unchanged, Int64(replaced), Int64(conflicts))
+  }
+}
+
 extension SkippedList: BinaryCodable {
   package init(from reader: inout BinaryReader) throws(FormatError) {
     self.init(

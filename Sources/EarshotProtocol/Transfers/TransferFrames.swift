@@ -11,10 +11,13 @@ extension TransferOffer: ControlFrame {
     try self.init(
       id: reader.read(), session: reader.read(), summary: reader.read(), pause: reader.read(),
       content: reader.readAppended(), batch: reader.readAppended())
+    if let details: TransferSummary.Details = try reader.readAppended() {
+      summary.details = details
+    }
   }
 
   package func write(to writer: inout BinaryWriter) {
-    writer.write(id, session, summary, pause, content, batch)
+    writer.write(id, session, summary, pause, content, batch, Optional(summary.details))
   }
 }
 
@@ -25,9 +28,14 @@ extension TransferStatus: ControlFrame {
     try self.init(
       id: reader.read(), direction: reader.read(), shared: reader.read(),
       landed: reader.readAppended())
+    if let details: TransferSummary.Details = try reader.readAppended() {
+      landed?.details = details
+    }
   }
 
-  package func write(to writer: inout BinaryWriter) { writer.write(id, direction, shared, landed) }
+  package func write(to writer: inout BinaryWriter) {
+    writer.write(id, direction, shared, landed, landed?.details)
+  }
 }
 
 extension TransferProgress: ControlFrame {

@@ -15,6 +15,7 @@ struct Migration {
     .groups,
     .sharedHistory,
     .deletionsAndSearch,
+    .updates,
   ]
 
   let name: String

@@ -18,6 +18,8 @@ extern int earshot_sync_file_range(int file, int64_t offset, int64_t count, unsi
 static const unsigned EARSHOT_RENAME_NOREPLACE = 1;
 static const unsigned EARSHOT_SYNC_FILE_RANGE_WRITE = 2;
 static const int EARSHOT_O_PATH = __O_PATH;
+static const int EARSHOT_SEEK_DATA = 3;
+static const int EARSHOT_SEEK_HOLE = 4;
 static const long EARSHOT_UTIME_OMIT = (1L << 30) - 2;
 
 extern int earshot_fallocate(int file, int mode, int64_t offset, int64_t length)

@@ -11,25 +11,32 @@ enum SendCommand {
     "exclude", .text(placeholder: "PATTERN"),
     "Leave out names such as '*.tmp', or paths within a folder such as build/cache",
     isRepeatable: true)
+  private static let update = Option.flag(
+    "update", "Bring the copy from last time up to date, and send only what has changed")
   static let noWait = Option.flag("no-wait", "End once the transfers are queued")
 
   static let command = Command.client(
     "send", "Send files and folders, and wait until they are there",
     details: [
       "It invites the peer if need be, and exits 0 only once everything is on the other disk. "
-        + "Ctrl-C cancels what has not arrived. Symlinks and special files in a folder, and dangling "
-        + "links and special files among several paths, are left out with a warning; anything else "
+        + "Ctrl-C cancels what has not arrived. Special files, symlinks that lead out of their folder, "
+        + "and dangling links among several paths are left out with a warning; anything else "
         + "that is left out makes it exit 1.",
+      "--update deletes nothing. The peer keeps what it replaces for 30 days in .earshot-versions. "
+        + "A file that was changed there stays, and the new one lands beside it.",
       "What goes to several members is summed up at the end, with a command that retries the failed.",
       "To a LocalSend device all paths go as one offer, which waits for the person there.",
       FirstContact.rule,
     ],
     examples: [
       "earshot send laptop photos/ notes.txt",
+      "earshot send --update nas ~/Photos",
       "earshot send nas site --exclude .git --exclude '*.log'",
       "pg_dump shop | earshot send nas - --as shop.sql",
     ], operands: [Destination.operand, paths],
-    options: [Destination.recipients, name, exclude, noWait, PINOption.option, FirstContact.yes]
+    options: [
+      Destination.recipients, name, update, exclude, noWait, PINOption.option, FirstContact.yes,
+    ]
   ) { cli in
     let pin = try cli.pin()
     let list = try list(of: cli)
@@ -48,10 +55,12 @@ enum SendCommand {
     guard name == nil || given.contains("-") else {
       throw UsageError("--as names standard input, so give - as a PATH.")
     }
-    return try SendList(
+    var list = try SendList(
       cli.arguments.operands[paths] ?? [], after: cli[Destination.operand],
       inputName: name ?? "stdin", excluding: exclusions(of: cli),
       resolver: cli.arguments.environment.paths)
+    list.isUpdate = try cli.arguments.isSet(update)
+    return list
   }
 
   private static func exclusions(of cli: Invocation) throws(UsageError) -> Exclusions {

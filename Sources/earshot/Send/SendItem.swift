@@ -40,9 +40,11 @@ enum SendItem: Sendable {
   func submit(
     to gateway: GatewayClient, for session: SessionID, recipients: [PeerID]?, pin: PIN? = nil,
     excluding exclusions: Exclusions = .none, joining batch: BatchID? = nil,
+    updating isUpdate: Bool = false,
     progress: @escaping @Sendable (Int64) -> Void = { _ in }
   ) async throws -> [Transfer] {
     let transfers = gateway.transfers.with(pin: pin).excluding(exclusions.texts).joining(batch)
+      .updating(isUpdate)
     switch self {
     case .stream(let input, let name):
       let count = Locked<Int64>(0)

@@ -126,7 +126,7 @@ actor SendJob {
     status.show("\(item.name, .bold)  preparing")
     let begun = try await item.submit(
       to: gateway, for: session.id, recipients: recipients, pin: pin, excluding: list.exclusions,
-      joining: order.first.flatMap { latest[$0]?.batch },
+      joining: order.first.flatMap { latest[$0]?.batch }, updating: list.isUpdate,
       progress: meter.show)
     try track(begun)
   }
@@ -176,10 +176,12 @@ actor SendJob {
     guard known?.state.isSettled != true else { return }
     var transfer = update
     // The gateway does not know which entries an upload skipped, so the list is carried over.
-    if transfer.skipped.isEmpty { transfer.skipped = known?.skipped ?? [] }
+    let listed = Set(transfer.skipped)
+    transfer.skipped += known?.skipped.filter { !listed.contains($0) } ?? []
     latest[transfer.id] = transfer
     if transfer.skipped != known?.skipped { reportSkips(of: transfer) }
     if let stall = transfer.stall, stall != known?.stall { report(stall, of: transfer) }
+    if let conflicts = transfer.conflictRemark(at: names[transfer.peer]) { remark(conflicts) }
     guard transfer.state.isSettled, !isHandout else { return }
     let subject: Line = "\(transfer.displayName, .bold) to \(names[transfer.peer])"
     guard transfer.state == .completed else {
@@ -191,7 +193,8 @@ actor SendJob {
     }
     status.clear()
     guard !cli.wantsJSON else { return }
-    try Console.output.show(["\("Sent", .green) \(subject) (\(transfer.amount))."])
+    let sent: Line = "\("Sent", .green) \(subject) (\(transfer.amount))."
+    try Console.output.show([transfer.updateResult(at: names[transfer.peer]) ?? sent])
   }
 
   private func reportSkips(of transfer: Transfer) {

@@ -12,6 +12,8 @@ struct SendList: Sendable {
   private(set) var skipped: [Transfer.Skipped] = []
   /// They apply within each folder, and by name to the paths themselves if there are several.
   let exclusions: Exclusions
+  /// Whether each is to bring an earlier copy up to date.
+  var isUpdate = false
 
   /// `peer` is the word before the paths, which only improves the hint.
   init(

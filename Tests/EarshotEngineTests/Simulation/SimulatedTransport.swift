@@ -14,7 +14,7 @@ final class SimulatedTransport: Transport {
   let instance = UInt64.random(in: 1 ... .max)
   let diagnostics = Diagnostics(checks: [], interfaces: [])
   private(set) var profile: Profile
-  /// What peers take this gateway to understand.
+  /// What this gateway understands, and so all that it knows its peers to.
   var capabilities = Capabilities.supported
   /// Nil once the gateway has stopped or crashed.
   var report: (@Network (TransportEvent) -> Void)?
@@ -67,7 +67,7 @@ final class SimulatedTransport: Transport {
   }
 
   func capabilities(of peer: PeerID) -> Capabilities? {
-    links[peer] == nil ? nil : network.transports[peer]?.capabilities
+    links[peer] == nil ? nil : network.transports[peer]?.capabilities.intersection(capabilities)
   }
 
   func send<Sent: ControlFrame>(_ frame: Sent, to peer: PeerID) {

@@ -21,7 +21,7 @@ import Testing
       var pieces = 0
     }
 
-    let allowsAmendments = true
+    let features: ContentFeatures = [.amendments, .checksums]
     let received = Locked(Received())
     let meddle: @Sendable (_ piece: Int, FileHandle) throws -> Void
     let path: String
@@ -29,7 +29,7 @@ import Testing
     func open(_ id: TransferID) -> ContentPosition { ContentPosition() }
     func flush() {}
     func close() {}
-    func nextAcknowledgement() throws -> ContentPosition { throw CancellationError() }
+    func nextReply() throws -> ContentReply { throw CancellationError() }
 
     func write(_ piece: ContentPiece) throws {
       try received.withLock { received in
@@ -37,7 +37,7 @@ import Testing
         case .entry(let entry): if entry.kind == .file { received.data = Data() }
         case .endOfFile: received.isWhole = true
         case .amendment(let amendment): received.amendments.append(amendment)
-        case .end: break
+        case .end, .hole, .list, .unchanged, .touched: break
         case .data(let bytes):
           received.data.append(contentsOf: bytes)
           received.pieces += 1

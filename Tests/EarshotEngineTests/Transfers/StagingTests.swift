@@ -27,9 +27,9 @@ import Testing
     let entry = ContentEntry(
       path: try #require(RelativePath(joined: Array(path.utf8))), kind: .file, permissions: 0o644,
       modified: nil)
-    _ = try files.beginFile(entry)
+    _ = try files.beginFile(entry, number: 0)
     try Array(text.utf8).withUnsafeBytes { try files.write($0, at: 0) }
-    if ending { try files.endFile(entry) }
+    if ending { try files.endFile(entry, number: 0, checksum: XXH3.checksum(of: Array(text.utf8))) }
   }
 
   /// Every file below `folder`, as `path=content`.
@@ -200,6 +200,6 @@ import Testing
     for range in [0..<60, 20..<40, 40..<100] {
       bytes[range].withUnsafeBytes { digest.add($0, at: Int64(range.lowerBound)) }
     }
-    #expect(digest.finish().bytes == SHA256.digest(bytes))
+    #expect(digest.finish().sha256?.bytes == SHA256.digest(bytes))
   }
 }

@@ -20,10 +20,17 @@ enum Manifests {
     position.advance(by: 9)
     let data = Step(kind: ContentData.type, body: "hello".bytes)
     let (digest, end) = (Step(ContentDigest(Sample.digest)), Step(ContentEnd()))
+    let link = entry("a/link", .symlink(SymlinkTarget("../empty".bytes)!))
+    let checksum = Checksum(high: 1, low: 2)
+    let list = EntryList(
+      ["a/b/c", "a/b/d", "a/b", "e", ""].map {
+        .init(path: path($0), isFolder: $0.count != 5, version: VersionTag(rawValue: 7))
+      })
     let deliveries = [
       [Step(offer(file)), Step(entry("", .file)), data, data, digest, end],
       [
-        Step(offer(folder)), Step(entry("a/b.jpg", .file)), data, digest, Step(entry("a", .folder)),
+        Step(offer(folder)), Step(entry("a/b.jpg", .file)), data, digest, Step(link),
+        Step(entry("a", .folder)),
         Step(entry("empty", .file)), digest, Step(entry("", .folder)), end,
       ],
     ]
@@ -32,9 +39,14 @@ enum Manifests {
         try check($0.summary.skipped.byteCount <= 64 << 10, "a list of skipped entries is bounded")
       },
       Probe(ContentRequest(id: Sample.id())), Probe(position),
-      Probe(entry("a/b.jpg", .file), entry(String(repeating: "é/", count: 40) + "z", .folder)) {
+      Probe(entry("a/b.jpg", .file), entry(String(repeating: "é/", count: 40) + "z", .folder), link)
+      {
         try checkArchiving($0)
       },
+      Probe(list) { for item in $0.items { try Paths.checkStaysInside(item.path) } },
+      Probe(ContentVerdicts([.unchanged, .wanted, .wantedUnless(size: 5, checksum: checksum)])),
+      Probe(UnchangedEntries(entries: 3, files: 2, bytes: 9)), Probe(ContentHole(length: 4096)),
+      Probe(checksum), Probe(ContentTouch(entry("a/b.jpg", .file))),
       Probe(seeds: deliveries.map(\.bytes)) { try deliver(Step.all(in: $0)) },
     ]
   }
@@ -43,7 +55,7 @@ enum Manifests {
     RelativePath(text.split(separator: "/").map { FileName(fitting: String($0)) })
   }
 
-  private static func entry(_ name: String, _ kind: Transfer.Kind) -> ContentEntry {
+  private static func entry(_ name: String, _ kind: EntryKind) -> ContentEntry {
     ContentEntry(
       path: path(name), kind: kind, permissions: 0o755,
       modified: FileTime(seconds: 1_000_000_000, nanoseconds: 5))

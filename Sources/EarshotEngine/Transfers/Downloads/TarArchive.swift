@@ -4,7 +4,8 @@ import EarshotRuntime
 import EarshotSystem
 import Glibc
 
-/// Files and folders as a tar archive that is made while it is read. It holds nothing else.
+/// Files and folders as a tar archive that is made while it is read. Of all else it holds only
+/// symlinks that stay inside their folder.
 package actor TarArchive {
   private let worker: WorkerExecutor
   package nonisolated var unownedExecutor: UnownedSerialExecutor {
@@ -59,13 +60,20 @@ package actor TarArchive {
     _ name: FileName, in parent: Folder, as path: [FileName], enterFolder: () throws -> Void
   ) throws -> [UInt8] {
     guard let status = try parent.status(of: name) else { return [] }
+    var entry = ContentEntry(status, at: RelativePath(path))
     switch status.kind {
     case .folder: try enterFolder()
     case .file: current = (try parent.file(name), 0, status.size)
-    case .symlink, .special: return []
+    case .special: return []
+    case .symlink:
+      let within = RelativePath(path.dropFirst())
+      guard let target = SymlinkTarget(try parent.target(ofSymlink: name), from: within) else {
+        return []
+      }
+      entry.kind = .symlink(target)
     }
     return TarHeader.bytes(
-      for: ContentEntry(status, at: RelativePath(path)),
+      for: entry,
       size: status.kind == .file ? status.size : 0)
   }
 }

@@ -37,20 +37,20 @@ struct AtomicMove {
     }
     var (above, target) = ([FileName](), downloads)
     if let senderFolder {
-      var search = NameSearch(for: senderFolder, isFolder: true)
-      target = try search.first { name throws(SystemError) in try downloads.makeFolder(name) }
-      above = [search.name]
+      let inner = try downloads.makeFolder(for: senderFolder)
+      (above, target) = ([inner.name], inner.folder)
     }
-    var search = NameSearch(for: wantedName, isFolder: summary.kind == .folder)
+    var search = NameSearch(for: summary.landingName, isFolder: summary.kind == .folder)
     while true {
       try search.first { name throws(SystemError) in
         guard try target.status(of: name) == nil else {
           throw SystemError("use a name", code: EEXIST)
         }
       }
-      let intent = MoveIntent(
+      var intent = MoveIntent(
         path: RelativePath(above + [search.name]), inode: content.identity.inode, size: size,
         digest: digest, amended: amended)
+      intent.variant = search.variant
       try await commit(intent)
       do {
         try staging.move(StagedFiles.contentName, to: target, as: search.name)
@@ -81,12 +81,6 @@ struct AtomicMove {
     return intent
   }
 
-  /// Valid UTF-8, so that the API can show it, and never with a staging folder's prefix.
-  private var wantedName: FileName {
-    let text = summary.name.text
-    return FileName(fitting: text.hasPrefix(StagingRecord.namePrefix) ? "_" + text : text)
-  }
-
   private func sync(_ target: Folder) throws {
     try target.sync()
     if target !== downloads { try downloads.sync() }
@@ -94,5 +88,13 @@ struct AtomicMove {
 
   private func existingFolder(_ name: FileName) throws -> Folder? {
     try downloads.status(of: name)?.kind == .folder ? downloads.folder(name) : nil
+  }
+}
+
+extension TransferSummary {
+  /// Valid UTF-8, so that the API can show it, and never with a staging folder's prefix.
+  var landingName: FileName {
+    let text = name.text
+    return FileName(fitting: text.hasPrefix(StagingRecord.namePrefix) ? "_" + text : text)
   }
 }

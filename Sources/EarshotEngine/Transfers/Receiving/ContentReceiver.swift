@@ -1,4 +1,5 @@
 import EarshotDomain
+import EarshotEncoding
 import EarshotFiles
 import EarshotModels
 import EarshotRuntime
@@ -11,17 +12,20 @@ actor ContentReceiver {
   private let worker: WorkerExecutor
   nonisolated var unownedExecutor: UnownedSerialExecutor { worker.asUnownedSerialExecutor() }
 
-  private let disk: DownloadsDisk
-  private let database: Database
-  private let summary: TransferSummary
+  private let landing: Landing
+  private var summary: TransferSummary { landing.summary }
   private let digest: RunningDigest
   private let progress: Locked<Int64>
   private let waitingFor: Locked<Bottleneck>
-  private var staging: StagingRecord
+  private var staging: StagingRecord {
+    get { landing.staging }
+    set { landing.staging = newValue }
+  }
 
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
   private let checkpointer: Checkpointer
   private var validator: ContentValidator
+  private var comparison: ReplicaComparison?
   /// The file that is arriving.
   private var entry: ContentEntry?
   /// Of a transfer that is one file, once that is whole.
@@ -32,20 +36,16 @@ actor ContentReceiver {
   private var acknowledgedBytes: Int64 = 0
 
   init(
-    _ staging: StagingRecord, summary: TransferSummary, on disk: DownloadsDisk, database: Database,
-    digest: RunningDigest,
-    progress: Locked<Int64>, waitingFor: Locked<Bottleneck>, runtime: Runtime
+    for landing: sending Landing, digest: RunningDigest, progress: Locked<Int64>,
+    waitingFor: Locked<Bottleneck>, runtime: Runtime
   ) {
     worker = WorkerExecutor(runtime.worker(named: "receive"))
-    checkpointer = Checkpointer(database: database, runtime: runtime)
-    self.disk = disk
-    self.staging = staging
-    self.summary = summary
-    self.database = database
+    checkpointer = Checkpointer(database: landing.database, runtime: runtime)
+    validator = ContentValidator(of: landing.summary, resumingAt: ContentPosition())
+    self.landing = landing
     self.digest = digest
     self.progress = progress
     self.waitingFor = waitingFor
-    validator = ContentValidator(of: summary, resumingAt: staging.checkpoint.position)
   }
 
   /// Returns once all has arrived, is checked and is synced. After an interruption or on a full
@@ -53,6 +53,7 @@ actor ContentReceiver {
   func receive(from source: some ContentSource) async throws {
     var source = source
     waitingFor.withLock { $0 = .disk }
+    digest.includesSHA256 = summary.kind == .file || !source.features.contains(.checksums)
     let files = try await openStaging()
     do {
       try await source.acknowledge(validator.position)
@@ -66,27 +67,24 @@ actor ContentReceiver {
       }
       throw error
     }
-    let unsynced = Result { try files.takeUnsynced().sync() }
+    // This checkpoint is saved with the intent to move.
+    let unsynced = Result { try makeCheckpoint(of: files, isLast: true).sync() }
     try await checkpointer.finish()
     try unsynced.get()
   }
 
   /// Moves what `receive` has staged into place.
-  func moveIntoPlace(in senderFolder: FileName?) async throws -> MoveIntent {
-    try await atomicMove().move(
-      into: senderFolder, size: validator.position.bytes, digest: fileDigest,
-      amended: validator.skipped == nil ? nil : validator.received)
+  func moveIntoPlace(in senderFolder: FileName?, keeping versions: KeptVersions) async throws
+    -> Landing.Outcome
+  {
+    let isAsOffered = validator.skipped == nil && !summary.isUpdate
+    return try await landing.move(
+      into: senderFolder, size: validator.bytes, amended: isAsOffered ? nil : validator.received,
+      keeping: versions)
   }
 
   /// Ends a move that a crash cut short. Nil if the content has to be sent again.
-  func resumeMove() async throws -> MoveIntent? {
-    guard let begun = staging.move else { return nil }
-    if let move = try await atomicMove().resume(begun) { return move }
-    try await update {
-      $0 = StagingRecord(id: $0.id, downloads: $0.downloads, namedAfter: $0.namedAfter)
-    }
-    return nil
-  }
+  func resumeMove() async throws -> Landing.Outcome? { try await landing.resume() }
 
   /// On its own thread, so that a transfer that is complete waits for no other's clean-up.
   func removeStaging() {
@@ -94,32 +92,33 @@ actor ContentReceiver {
     try? staging.removeFolder()
   }
 
-  private func atomicMove() throws -> AtomicMove {
-    AtomicMove(
-      from: staging.folderName, in: try disk.open(staging.downloads), summary: summary
-    ) { move in try await self.update { $0.move = move } }
-  }
-
-  private func update(_ edit: (inout StagingRecord) -> Void) async throws {
-    edit(&staging)
-    try await database.write(staging.save)
-  }
-
   private func openStaging() async throws -> StagedFiles {
-    let downloads = try disk.open(staging.downloads)
-    let files = try StagedFiles(staging.folderName, in: downloads, at: staging.checkpoint)
+    let downloads = try landing.openDownloads()
+    let replica = try await landing.findReplica()
+    // What was passed over as unchanged says nothing of a replica that has changed since.
+    let files =
+      staging.checkpoint.base == replica?.record.revision
+      ? try StagedFiles(staging.folderName, in: downloads, at: staging.checkpoint) : nil
     if files == nil {
+      staging.checkpoint = Checkpoint()
+      staging.checkpoint.base = replica?.record.revision
       // Committed first, so that there is never a hidden folder that no record stands for.
-      try await update { $0.checkpoint = Checkpoint() }
+      try await landing.database.write(staging.save)
     }
-    let opened = try files ?? StagedFiles(staging.folderName, in: downloads, kind: summary.kind)
-    let position = staging.checkpoint.position
+    let opened =
+      try files
+      ?? StagedFiles(
+        staging.folderName, in: downloads, kind: summary.kind, isNumbered: replica != nil)
+    let (checkpoint, position) = (staging.checkpoint, staging.checkpoint.position)
     validator = ContentValidator(
-      of: summary, resumingAt: position, skipped: staging.checkpoint.skipped)
-    fileDigest = staging.checkpoint.digest
+      of: summary, resumingAt: position, skipped: checkpoint.skipped,
+      unchanged: checkpoint.unchanged)
+    comparison = replica.map { ReplicaComparison(with: $0, isResumed: files != nil) }
+    fileDigest = checkpoint.digest
     (isResumedFile, acknowledgedBytes) = (position.offset > 0, position.bytes)
-    progress.withLock { $0 = position.bytes }
-    try opened.checkRoom(for: (summary.size ?? 0) - position.bytes)
+    progress.withLock { $0 = validator.bytes }
+    // How much an update brings is known only at its end.
+    try opened.checkRoom(for: replica == nil ? max(summary.diskBytes - position.bytes, 0) : 0)
     return opened
   }
 
@@ -145,10 +144,22 @@ actor ContentReceiver {
     switch piece {
     case .entry(let entry):
       try next.begin(entry)
-      if entry.kind == .file { try beginFile(entry, in: files) } else { try files.addFolder(entry) }
+      if let skipped = try add(entry, to: files) {
+        next = validator
+        try next.amend(.skipped(skipped))
+      }
     case .data(let bytes):
       try next.add(bytes: bytes.count)
-      try write(bytes, to: files, maySkip: source.allowsAmendments)
+      try extendFile(in: files, from: source) { offset in
+        try files.write(bytes, at: offset)
+        digest.add(bytes, at: offset)
+      }
+    case .hole(let count):
+      try next.add(bytes: count)
+      try extendFile(in: files, from: source) { offset in
+        try files.skip(to: offset + Int64(count))
+        digest.add(hole: count, at: offset, buffer: buffer)
+      }
     case .endOfFile(let sent):
       try next.endFile()
       try await endFile(sent, from: source, in: files)
@@ -157,29 +168,57 @@ actor ContentReceiver {
       guard amendment != .resized else { break }
       isCheckpointVoid = staging.checkpoint.files > validator.position.files
       try discardFile(in: files)
+    case .list(let list):
+      try await source.answer(
+        with: comparison?.verdicts(on: list) ?? list.items.map { _ in .wanted })
+      return true
+    case .unchanged(let run):
+      guard comparison != nil else { throw FormatError("entries are passed over that were wanted") }
+      try next.pass(run)
+    case .touched(let entry):
+      guard comparison != nil, entry.kind == .file else {
+        throw FormatError("a file that was wanted is only touched")
+      }
+      try next.checkPlace(of: entry)
+      try files.note(entry)
     case .end:
       try validator.checkWhole()
       return false
     }
     validator = next
     hasUnsavedChanges = true
-    progress.withLock { $0 = next.position.bytes }
+    progress.withLock { $0 = next.bytes }
     if isCheckpointVoid || checkpointer.isDue(at: next.position, after: staging.checkpoint) {
       try await checkpoint(files, telling: source)
     }
     return true
   }
 
-  private func beginFile(_ entry: ContentEntry, in files: StagedFiles) throws {
-    let file = try files.beginFile(entry)
-    self.entry = entry
-    _ = try digest.begin(at: validator.position, buffer: buffer, read: file.read(into:at:))
+  /// Returns what has to be left out instead.
+  private func add(_ entry: ContentEntry, to files: StagedFiles) throws -> Transfer.Skipped? {
+    let number = validator.position.entries
+    switch entry.kind {
+    case .folder:
+      try files.addFolder(entry)
+    case .symlink(let target):
+      guard try files.addSymlink(entry, to: target, number: number) else {
+        return Transfer.Skipped(path: entry.path.text, reason: SkippedList.Reason.symlink.rawValue)
+      }
+    case .file:
+      let file = try files.beginFile(entry, number: number)
+      self.entry = entry
+      _ = try digest.begin(at: validator.position, buffer: buffer, read: file.read(into:at:))
+    }
+    return nil
   }
 
-  private func write(_ bytes: UnsafeRawBufferPointer, to files: StagedFiles, maySkip: Bool) throws {
+  private func extendFile(
+    in files: StagedFiles, from source: some ContentSource,
+    by write: (_ offset: Int64) throws -> Void
+  ) throws {
+    let maySkip = source.features.contains(.amendments)
     do {
-      try files.write(bytes, at: validator.position.offset)
-      digest.add(bytes, at: validator.position.offset)
+      try write(validator.position.offset)
     } catch let error as SystemError where error.code == EFBIG && maySkip && summary.kind == .folder
     {
       let skipped = Transfer.Skipped(
@@ -192,11 +231,11 @@ actor ContentReceiver {
   }
 
   private func endFile(
-    _ sent: SHA256Digest?, from source: some ContentSource, in files: StagedFiles
+    _ sent: FileDigest?, from source: some ContentSource, in files: StagedFiles
   ) async throws {
     guard let entry = entry.take() else { return }
     let arrived = digest.finish()
-    guard arrived == sent ?? arrived else {
+    guard sent.map(arrived.matches) != false else {
       let mismatch = Failure.checksumMismatch(
         entry.path.names.isEmpty ? summary.name.text : entry.path.text)
       // A resumed file's start is of another version, or was damaged here.
@@ -206,8 +245,8 @@ actor ContentReceiver {
       throw ContentInterrupted(by: mismatch)
     }
     isResumedFile = false
-    if summary.kind == .file { fileDigest = arrived }
-    try files.endFile(entry)
+    if summary.kind == .file { fileDigest = arrived.sha256 }
+    try files.endFile(entry, number: validator.position.entries, checksum: arrived.checksum)
   }
 
   private func discardFile(in files: StagedFiles) throws {
@@ -228,11 +267,17 @@ actor ContentReceiver {
   }
 
   private func startCheckpoint(of files: StagedFiles) throws {
-    let (checkpoint, unsynced) = try files.makeCheckpoint(at: validator.position)
-    staging.checkpoint = checkpoint
-    staging.checkpoint.digest = fileDigest
-    staging.checkpoint.skipped = validator.skipped
-    hasUnsavedChanges = false
+    let unsynced = try makeCheckpoint(of: files)
     checkpointer.start(saving: staging, after: unsynced, growing: files.unfinished?.file)
+  }
+
+  /// Puts it in `staging`, and returns what has to be synced before that is saved.
+  private func makeCheckpoint(of files: StagedFiles, isLast: Bool = false) throws -> UnsyncedItems {
+    var (checkpoint, unsynced) = try files.makeCheckpoint(at: validator.position, isLast: isLast)
+    (checkpoint.digest, checkpoint.base) = (fileDigest, staging.checkpoint.base)
+    (checkpoint.skipped, checkpoint.unchanged) = (validator.skipped, validator.unchanged)
+    staging.checkpoint = checkpoint
+    hasUnsavedChanges = false
+    return unsynced
   }
 }

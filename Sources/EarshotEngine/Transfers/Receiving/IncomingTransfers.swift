@@ -1,4 +1,5 @@
 import EarshotDomain
+import EarshotFiles
 import EarshotModels
 import EarshotRuntime
 import EarshotSystem
@@ -11,6 +12,9 @@ final class IncomingTransfers {
   private let downloads: DownloadsFolder
   private let cleaner: StagingCleaner
   private let kept: KeptContent
+  private let replicas: ReplicaStore
+  /// Those with an update that arrives or is being merged. A second one has to wait.
+  private var updating: Set<ReplicaOwner> = []
   private var limiter = TransferLimiter.receiving
   private let freedSlot: Waiters<Bool>
 
@@ -23,6 +27,7 @@ final class IncomingTransfers {
     self.downloads = downloads
     self.cleaner = cleaner
     self.kept = kept
+    replicas = ReplicaStore(context, dataFolder: downloads.disk.dataFolder)
     freedSlot = Waiters(context.runtime)
   }
 
@@ -35,11 +40,11 @@ final class IncomingTransfers {
         }
         continue
       }
-      transfer.progress.withLock { $0 = staging.checkpoint.position.bytes }
+      transfer.progress.withLock { $0 = staging.checkpoint.bytes }
       guard staging.move != nil else { continue }
       store.apply(.moveBegan, to: transfer)
       transfer.startWork { [self] in
-        await conclude(transfer, staging) { try await $0.resumeMove() }
+        await inTurn(transfer) { await conclude(transfer, staging) { try await $0.resumeMove() } }
       }
     }
     cleaner.tidySoon()
@@ -74,9 +79,30 @@ final class IncomingTransfers {
   /// Call it with a slot taken.
   private func start(_ transfer: LiveTransfer, from source: any ContentSource) {
     transfer.startWork { [self] in
-      if transfer.mayMoveContent, !Task.isCancelled { await receive(transfer, from: source) }
+      if transfer.mayMoveContent, !Task.isCancelled {
+        await inTurn(transfer) { await receive(transfer, from: source) }
+      }
       release(source, of: transfer.peer)
     }
+  }
+
+  /// Skips `work` while another update of the same replica is under way. Its sender then tries again.
+  private func inTurn(_ transfer: LiveTransfer, _ work: () async -> Void) async {
+    guard transfer.record.summary.isUpdate, let owner = owner(of: transfer.record) else {
+      return await work()
+    }
+    guard updating.insert(owner).inserted else { return }
+    await work()
+    updating.remove(owner)
+  }
+
+  private func owner(of record: TransferRecord) -> ReplicaOwner? {
+    downloads.peers.isGateway(record.peer)
+      ? ReplicaOwner(store.flow(of: record), record.summary) : nil
+  }
+
+  private func senderFolder(of record: TransferRecord) async throws(Failure) -> FileName? {
+    try await downloads.folder(for: store.flow(of: record), in: record.session)
   }
 
   private func release(_ source: any ContentSource, of peer: PeerID) {
@@ -102,24 +128,29 @@ final class IncomingTransfers {
     store.apply(.contentStarted, to: transfer)
     await conclude(transfer, staging) { receiver in
       try await receiver.receive(from: source)
-      let senderFolder = try await downloads.folder(
-        for: store.flow(of: transfer.record), in: transfer.record.session)
+      let senderFolder = try await senderFolder(of: transfer.record)
       store.apply(.moveBegan, to: transfer)
       guard transfer.record.lifecycle.phase == .moving else { return nil }
-      return try await receiver.moveIntoPlace(in: senderFolder)
+      return try await receiver.moveIntoPlace(
+        in: senderFolder,
+        keeping: KeptVersions(replacedBy: staging, on: store.now, at: store.runningTime))
     }
   }
 
   /// Runs `work`, and records how it ended: moved into place, failed, or to be taken up again.
   private func conclude(
     _ transfer: LiveTransfer, _ staging: StagingRecord,
-    _ work: (ContentReceiver) async throws -> MoveIntent?
+    _ work: (ContentReceiver) async throws -> Landing.Outcome?
   ) async {
-    let receiver = ContentReceiver(
-      staging, summary: transfer.record.summary, on: downloads.disk, database: context.database,
-      digest: transfer.digest, progress: transfer.progress, waitingFor: transfer.waitingFor,
-      runtime: context.runtime)
     do {
+      let record = transfer.record
+      let senderFolder = record.summary.isUpdate ? try await senderFolder(of: record) : nil
+      let receiver = ContentReceiver(
+        for: Landing(
+          staging, summary: record.summary, from: owner(of: record), updatingIn: senderFolder,
+          on: downloads.disk, replicas: replicas),
+        digest: transfer.digest, progress: transfer.progress, waitingFor: transfer.waitingFor,
+        runtime: context.runtime)
       guard let move = try await work(receiver) else {
         return store.apply(.contentStopped, to: transfer)
       }
@@ -127,14 +158,12 @@ final class IncomingTransfers {
       // The emptied hidden folder stays until the outcome is on disk. After a crash it shows that
       // the move was made, even if the owner has taken the content away since.
       store.apply(
-        .moved(to: path, size: move.size, digest: move.digest, amended: move.amended), to: transfer
-      ) {
-        await receiver.removeStaging()
-      }
+        .moved(to: path, size: move.size, digest: move.digest, amended: move.amended), to: transfer,
+        alongside: move.record, tidying: { await receiver.removeStaging() })
     } catch {
       var mayResume = error.isInterruption
       if error.isDiskFull {
-        let rest = (transfer.record.summary.size ?? 0) - transfer.progress.withLock { $0 }
+        let rest = transfer.record.summary.diskBytes - transfer.progress.withLock { $0 }
         mayResume = await kept.makeRoom(
           for: max(rest, Int64(ContentLimits.pieceBytes)), in: staging.downloads)
       }
@@ -153,7 +182,7 @@ final class IncomingTransfers {
     guard try await kept.handOver(to: transfer.record), let inherited = try await find() else {
       return StagingRecord(id: id, downloads: downloads.disk.path)
     }
-    transfer.progress.withLock { $0 = inherited.checkpoint.position.bytes }
+    transfer.progress.withLock { $0 = inherited.checkpoint.bytes }
     // An owner whose disk was full may have chosen another folder since.
     guard inherited.downloads != downloads.disk.path else { return inherited }
     await cleaner.removeStaging(of: id)

@@ -10,25 +10,33 @@ import Glibc
 /// The folder holds `content`, which is what lands, and a journal of the files made so far. Going
 /// back to a checkpoint removes every file that the journal did not list by then. So a name that is
 /// taken is always that of an earlier entry, and never something that a crash left half written.
+///
+/// What will be merged into an earlier copy is staged by number, and gets its names from the `Manifest`.
 final class StagedFiles {
   static let contentName = FileName(fitting: "content")
   private static let journalName = FileName(fitting: "ledger")
-  static let parts = [contentName, journalName]
+  static let parts = [contentName, journalName, Manifest.fileName]
 
   private let top: Folder
   private var journal: RecordWriter
+  private var manifest: Manifest
+  private let isNumbered: Bool
+  private var symlinks = 0
   private var freeSpace: FreeSpaceGuard
   private var unsynced = UnsyncedItems()
   /// The folder that the last entry went into: as the sender names it, and as it is named here.
   private var parent: (wanted: ArraySlice<FileName>, given: [FileName], folder: Folder)?
-  private(set) var unfinished: (path: [FileName], file: File)?
+  private(set) var unfinished: (path: [FileName], variant: NameVariant, file: File)?
   private let pathHash = SHA256()
 
   /// Starts afresh.
-  init(_ name: FileName, in downloads: Folder, kind: Transfer.Kind) throws {
+  init(_ name: FileName, in downloads: Folder, kind: Transfer.Kind, isNumbered: Bool = false) throws
+  {
+    self.isNumbered = isNumbered
     try downloads.remove(name)
     top = try downloads.makeFolder(name, permissions: 0o700)
     journal = RecordWriter(try top.makeFile(Self.journalName))
+    manifest = try Manifest(in: top)
     freeSpace = FreeSpaceGuard(on: top)
     if kind == .folder { unsynced.add(try top.makeFolder(Self.contentName)) }
   }
@@ -36,9 +44,11 @@ final class StagedFiles {
   /// Goes back to `checkpoint`. Nil if a file that the checkpoint covers is missing or short.
   init?(_ name: FileName, in downloads: Folder, at checkpoint: Checkpoint) throws {
     guard checkpoint.files > 0 else { return nil }
+    (isNumbered, symlinks) = (checkpoint.base != nil, checkpoint.symlinks)
     do {
       top = try downloads.folder(name)
       journal = RecordWriter(try top.file(Self.journalName, writable: true))
+      manifest = try Manifest(in: top, at: checkpoint.manifest)
       freeSpace = FreeSpaceGuard(on: top)
       guard try removeFiles(beyond: checkpoint.files) else { return nil }
       guard let last = checkpoint.unfinished.last else { return }
@@ -46,7 +56,7 @@ final class StagedFiles {
         last, writable: true)
       guard try file.status().size >= checkpoint.position.offset else { return nil }
       try file.truncate(to: checkpoint.position.offset)
-      unfinished = (checkpoint.unfinished, file)
+      unfinished = (checkpoint.unfinished, checkpoint.unfinishedVariant, file)
     } catch let error as SystemError where [ENOENT, ENOTDIR, ELOOP, EBADMSG].contains(error.code) {
       return nil
     }
@@ -54,19 +64,21 @@ final class StagedFiles {
 
   func checkRoom(for bytes: Int64) throws { try freeSpace.check(bytes) }
 
+  /// Where a numbered entry lies in the hidden folder. No folder gets more than FAT can hold.
+  static func path(of entry: ContentEntry, numbered number: Int) -> [FileName] {
+    guard !entry.path.names.isEmpty else { return [contentName] }
+    return [contentName] + [number / 1000, number].map { FileName(fitting: String($0)) }
+  }
+
   /// Opens the file that the entry's data goes into, unless that is open from before.
-  func beginFile(_ entry: ContentEntry) throws -> File {
+  func beginFile(_ entry: ContentEntry, number: Int) throws -> File {
     if let unfinished { return unfinished.file }
-    try freeSpace.spend(FreeSpaceGuard.entryCost)
-    let names = [Self.contentName] + entry.path.names
-    let (given, folder) = try enter(names.dropLast())
-    var search = NameSearch(for: names.last ?? Self.contentName, isFolder: false)
-    let file = try search.first { name throws(SystemError) in
+    let (path, variant, file) = try make(entry, number: number) {
+      name, folder throws(SystemError) in
       try folder.makeFile(name, permissions: entry.permissions | 0o600)
     }
-    unfinished = (given + [search.name], file)
-    try journal.append(key(of: given + [search.name]))
-    if folder !== top { unsynced.add(folder) }
+    unfinished = (path, variant, file)
+    try journal.append(key(of: path))
     return file
   }
 
@@ -75,11 +87,46 @@ final class StagedFiles {
     try unfinished?.file.write(bytes, at: offset)
   }
 
-  func endFile(_ entry: ContentEntry) throws {
-    guard let file = unfinished?.file else { return }
+  /// Lengthens the file to `size` with a hole.
+  func skip(to size: Int64) throws {
+    // A disk that keeps no holes fills them.
+    try freeSpace.check(0)
+    try unfinished?.file.truncate(to: size)
+  }
+
+  func endFile(_ entry: ContentEntry, number: Int, checksum: Checksum) throws {
+    guard let (_, variant, file) = unfinished else { return }
     if let modified = entry.modified { try file.setModified(modified) }
+    let content = Fingerprint(of: try file.status(), checksum: checksum)
+    try manifest.append(
+      Arrival(entry, staged: .init(number: number, variant: variant, content: content)))
     unsynced.add(file)
     unfinished = nil
+  }
+
+  /// Returns false if the disk takes no symlinks.
+  func addSymlink(_ entry: ContentEntry, to target: SymlinkTarget, number: Int) throws -> Bool {
+    do {
+      let (path, variant, _) = try make(entry, number: number) { name, folder throws(SystemError) in
+        try folder.makeSymlink(name, to: target, modified: entry.modified)
+      }
+      try journal.append(key(of: path))
+      try manifest.append(
+        Arrival(
+          entry, staged: .init(number: number, variant: variant, content: Fingerprint(of: target))))
+      symlinks += 1
+      return true
+    } catch let error as SystemError
+      where [EPERM, EOPNOTSUPP, ENOSYS, ENAMETOOLONG].contains(error.code)
+    {
+      return false
+    }
+  }
+
+  /// For an entry that changes what an earlier copy holds, and needs nothing staged.
+  func note(_ entry: ContentEntry) throws {
+    try freeSpace.spend(FreeSpaceGuard.entryCost)
+    try manifest.append(Arrival(entry))
   }
 
   /// Removes the file that is not whole, if there is one.
@@ -90,7 +137,8 @@ final class StagedFiles {
   }
 
   func addFolder(_ entry: ContentEntry) throws {
-    try freeSpace.spend(FreeSpaceGuard.entryCost)
+    try note(entry)
+    guard !isNumbered else { return }
     let folder = try enter(([Self.contentName] + entry.path.names)[...]).folder
     let usual = try folder.status().permissions
     let wanted = usual & entry.permissions | 0o700
@@ -99,32 +147,47 @@ final class StagedFiles {
     unsynced.add(folder)
   }
 
-  /// What has to be synced for the content so far to be safe.
-  func takeUnsynced() -> UnsyncedItems {
-    if let unfinished { unsynced.add(unfinished.file) }
-    defer { unsynced = UnsyncedItems() }
-    return unsynced
-  }
-
-  /// What has to be synced for the returned checkpoint to hold.
-  func makeCheckpoint(at position: ContentPosition) throws -> (Checkpoint, UnsyncedItems) {
-    if try journal.flush() {
-      unsynced.add(journal.file)
+  /// With what has to be synced for it to hold. The journal serves only to go back to a checkpoint, so
+  /// the one at the content's end can do without.
+  func makeCheckpoint(at position: ContentPosition, isLast: Bool = false) throws -> (
+    Checkpoint, UnsyncedItems
+  ) {
+    for list in try [isLast || !journal.flush() ? nil : journal.file, manifest.flush()] {
+      guard let list else { continue }
+      unsynced.add(list)
       unsynced.add(top)
     }
-    return (Checkpoint(position: position, unfinished: unfinished?.path ?? []), takeUnsynced())
+    if let unfinished { unsynced.add(unfinished.file) }
+    var checkpoint = Checkpoint(position: position, unfinished: unfinished?.path ?? [])
+    checkpoint.unfinishedVariant = unfinished?.variant ?? NameVariant()
+    (checkpoint.symlinks, checkpoint.manifest) = (symlinks, manifest.state)
+    defer { unsynced = UnsyncedItems() }
+    return (checkpoint, unsynced)
   }
 
-  /// Opens a folder, and makes what is missing of its path. The same path always leads to the same
-  /// folder, also where the disk refuses a name or a file has taken it.
+  /// Makes a file or symlink under the first name that the disk takes.
+  private func make<Made>(
+    _ entry: ContentEntry, number: Int, _ make: (FileName, Folder) throws(SystemError) -> Made
+  ) throws -> (path: [FileName], variant: NameVariant, made: Made) {
+    try freeSpace.spend(FreeSpaceGuard.entryCost)
+    let names =
+      isNumbered ? Self.path(of: entry, numbered: number) : [Self.contentName] + entry.path.names
+    let (given, folder) = try enter(names.dropLast())
+    var search = NameSearch(for: names.last ?? Self.contentName, isFolder: false)
+    let made = try search.first { name throws(SystemError) in try make(name, folder) }
+    if folder !== top { unsynced.add(folder) }
+    return (given + [search.name], search.variant, made)
+  }
+
+  /// Opens a folder, and makes what is missing of its path.
   private func enter(_ wanted: ArraySlice<FileName>) throws -> (given: [FileName], folder: Folder) {
     if let parent, parent.wanted == wanted { return (parent.given, parent.folder) }
     var (given, folder) = ([FileName](), top)
     for name in wanted {
       if folder !== top { unsynced.add(folder) }
-      var search = NameSearch(for: name, isFolder: true)
-      folder = try search.first { [folder] name throws(SystemError) in try folder.makeFolder(name) }
-      given.append(search.name)
+      let inner = try folder.makeFolder(for: name)
+      given.append(inner.name)
+      folder = inner.folder
     }
     parent = (wanted, given, folder)
     return (given, folder)
@@ -143,7 +206,9 @@ final class StagedFiles {
     var walk = try TreeWalk(top)
     while let step = try walk.next() {
       try Task.checkCancellation()
-      guard case .found(let item) = step, item.path.names != [Self.journalName] else { continue }
+      guard case .found(let item) = step, item.path.names.first == Self.contentName else {
+        continue
+      }
       if try item.parent.status(of: item.name)?.kind == .folder {
         try walk.enter(item)
       } else if kept.containsSorted(key(of: item.path.names)) {

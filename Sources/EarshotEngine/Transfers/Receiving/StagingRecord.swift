@@ -75,23 +75,36 @@ struct Checkpoint: BinaryCodable, Equatable {
   var digest: SHA256Digest?
   /// As `ContentValidator` has it.
   var skipped: SkippedList?
+  var unchanged = UnchangedEntries()
+  var unfinishedVariant = NameVariant()
+  var symlinks = 0
+  var manifest = Manifest.State()
+  /// Of an update: the revision of the replica that it is compared with, if there is one.
+  var base: TransferID?
 
   init(position: ContentPosition = ContentPosition(), unfinished: [FileName] = []) {
     self.position = position
     self.unfinished = unfinished
   }
 
-  /// How many files have been begun.
-  var files: Int { position.files + (unfinished.isEmpty ? 0 : 1) }
+  /// With those that were unchanged.
+  var bytes: Int64 { position.bytes + unchanged.bytes }
+
+  /// How many files and symlinks have been begun.
+  var files: Int { position.files + symlinks + (unfinished.isEmpty ? 0 : 1) }
 
   init(from reader: inout BinaryReader) throws(FormatError) {
     try self.init(position: reader.readStored(), unfinished: reader.read())
     digest = try reader.read()
     skipped = (try reader.readAppended() as Stored<SkippedList>?)?.value
+    guard !reader.isAtEnd else { return }
+    (unchanged, unfinishedVariant) = try (reader.readStored(), reader.readStored())
+    (symlinks, manifest, base) = try (Int(reader.readCount()), reader.read(), reader.read())
   }
 
   func write(to writer: inout BinaryWriter) {
     writer.write(Stored(position), unfinished, digest, skipped.map(Stored.init))
+    writer.write(Stored(unchanged), Stored(unfinishedVariant), Int64(symlinks), manifest, base)
   }
 }
 
@@ -104,6 +117,10 @@ struct MoveIntent: BinaryCodable, Equatable {
   let digest: SHA256Digest?
   /// What the content is, if that is not what was offered.
   let amended: TransferSummary?
+  /// How the last name of `path` differs from the transfer's. Nil from an earlier version.
+  var variant: NameVariant?
+  /// Of a merge into a replica: the folder for the versions that it replaces.
+  var versions: FileName?
 
   init(
     path: RelativePath, inode: UInt64, size: Int64, digest: SHA256Digest?,
@@ -120,9 +137,12 @@ struct MoveIntent: BinaryCodable, Equatable {
     try self.init(
       path: reader.read(), inode: reader.read(), size: reader.read(), digest: reader.read(),
       amended: (reader.readAppended() as Stored<TransferSummary>?)?.value)
+    variant = (try reader.readAppended() as Stored<NameVariant>?)?.value
+    versions = try reader.readAppended()
   }
 
   func write(to writer: inout BinaryWriter) {
-    writer.write(path, inode, size, digest, amended.map(Stored.init))
+    writer.write(
+      path, inode, size, digest, amended.map(Stored.init), variant.map(Stored.init), versions)
   }
 }

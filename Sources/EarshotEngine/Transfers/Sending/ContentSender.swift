@@ -1,4 +1,5 @@
 import EarshotDomain
+import EarshotEncoding
 import EarshotFiles
 import EarshotModels
 import EarshotRuntime
@@ -52,6 +53,7 @@ actor ContentSender {
       waitingFor.withLock { $0 = .peer }
     }
     do {
+      digest.includesSHA256 = !sink.features.contains(.checksums)
       position = try await sink.open(id)
       syncedBytes = position.bytes
       await onStart(position)
@@ -61,7 +63,7 @@ actor ContentSender {
       try await sink.write(.end)
       try await sink.flush()
       // Closing first could reset the connection under what the receiver has yet to read.
-      while true { _ = try await sink.nextAcknowledgement() }
+      while true { _ = try await sink.nextReply() }
     } catch {
       guard error.isInterruption else { throw .sending(currentName, error) }
     }
@@ -73,19 +75,68 @@ actor ContentSender {
 
   private func sendEntries(to sink: inout some ContentSink) async throws {
     var reader = try SourceReader(content, spool: spool, skipping: position.entries)
-    while let listed = try reader.next() {
-      currentPath = listed.entry.path
-      if listed.entry.kind == .folder {
-        try await sink.write(.entry(listed.entry))
-        position.finishEntry(.folder)
-      } else if content.source.path == nil {
-        guard let digest = try await sendData(of: reader.open(listed), listed, to: &sink) else {
-          throw SystemError("read the upload's copy to its end", code: ENODATA)
+    guard !content.summary.isUpdate else { return try await sendChanges(from: &reader, to: &sink) }
+    while let listed = try reader.next() { try await send(listed, from: &reader, to: &sink) }
+  }
+
+  private func sendChanges(from reader: inout SourceReader, to sink: inout some ContentSink)
+    async throws
+  {
+    var batch = try reader.nextBatch()
+    while !batch.isEmpty {
+      try await sink.write(.list(EntryList(batch.map(\.listItem))))
+      try await sink.flush()
+      // Read while the receiver compares.
+      let following = try reader.nextBatch()
+      var changes = ChangeFilter(isInPlace: content.source.path != nil, buffer: buffer)
+      for (listed, verdict) in try await zip(batch, verdicts(on: batch, from: &sink)) {
+        // A file that was begun over an earlier link is finished, whatever the verdict.
+        if position.offset == 0,
+          try await changes.passes(listed, verdict, from: &reader, to: &sink)
+        {
+          position.entries += 1
+          continue
         }
-        try await endFile(digest, to: &sink)
-      } else if let reason = try await sendInPlace(listed, from: &reader, to: &sink) {
-        try await skip(because: reason, to: &sink)
+        try await changes.tellUnchanged(to: &sink)
+        try await send(listed, from: &reader, to: &sink)
       }
+      try await changes.tellUnchanged(to: &sink)
+      batch = following
+    }
+  }
+
+  private func verdicts(on batch: [SourceEntry], from sink: inout some ContentSink) async throws
+    -> [Verdict]
+  {
+    waitingFor.withLock { $0 = .peer }
+    defer { waitingFor.withLock { $0 = .disk } }
+    while true {
+      switch try await sink.nextReply() {
+      case .synced(let synced): syncedBytes = synced.bytes
+      case .verdicts(let verdicts) where verdicts.count == batch.count: return verdicts
+      case .verdicts: throw FormatError("its verdicts do not fit the list")
+      }
+    }
+  }
+
+  private func send(
+    _ listed: SourceEntry, from reader: inout SourceReader, to sink: inout some ContentSink
+  ) async throws {
+    currentPath = listed.entry.path
+    if listed.entry.kind != .file {
+      try await sink.write(.entry(listed.entry))
+      position.finishEntry(listed.entry.kind)
+    } else if content.source.path == nil {
+      let isSparse = content.summary.details.holeBytes > 0
+      guard
+        let hashes = try await sendData(
+          of: reader.open(listed), listed, isSparse: isSparse, to: &sink)
+      else {
+        throw SystemError("read the upload's copy to its end", code: ENODATA)
+      }
+      try await endFile(hashes, to: &sink)
+    } else if let reason = try await sendInPlace(listed, from: &reader, to: &sink) {
+      try await skip(because: reason, to: &sink)
     }
   }
 
@@ -103,14 +154,17 @@ actor ContentSender {
           file, status: status, past: past, isResumed: attempt == 1 && position.offset > 0)
         if attempt > 1 { try await amend(.discarded, to: &sink) }
         if status.size != listed.size { try await amend(.resized, to: &sink) }
-        let digest = try await sendData(of: file, check.opened, to: &sink)
-        if let digest, try await check.confirms(digest, buffer: buffer, runtime: runtime) {
-          try await endFile(digest, to: &sink)
+        let hashes = try await sendData(
+          of: file, check.opened, isSparse: status.holeBytes > 0, to: &sink)
+        if let hashes, try await check.confirms(hashes.checksum, buffer: buffer, runtime: runtime) {
+          try await endFile(hashes, to: &sink)
           return nil
         }
-        (past.largestSize, past.digest) = (max(past.largestSize, status.size), digest)
+        (past.largestSize, past.checksum) = (max(past.largestSize, status.size), hashes?.checksum)
       } catch let error as SystemError where !error.isInterruption {
-        guard content.summary.kind == .folder, sink.allowsAmendments else { throw error }
+        guard content.summary.kind == .folder, sink.features.contains(.amendments) else {
+          throw error
+        }
         // If the whole folder has gone, as with its disk, no single file is to blame.
         currentPath = .top
         let wasReplaced = try reader.reopenTop()
@@ -121,10 +175,12 @@ actor ContentSender {
     return .changing
   }
 
-  /// Sends the file's entry and the rest of its data, and returns the digest of all of it. Nil if it
+  /// Sends the file's entry and the rest of its data, and returns the hashes of all of it. Nil if it
   /// turns out shorter than `listed` says, or is deleted on the way.
-  private func sendData(of file: File, _ listed: SourceEntry, to sink: inout some ContentSink)
-    async throws -> SHA256Digest?
+  private func sendData(
+    of file: File, _ listed: SourceEntry, isSparse: Bool, to sink: inout some ContentSink
+  )
+    async throws -> FileHashes?
   {
     let isInPlace = content.source.path != nil
     if position.offset == 0 || isInPlace && digest.length > listed.size { digest.reset() }
@@ -134,17 +190,28 @@ actor ContentSender {
     }
     guard isCaughtUp else { return nil }
     try await sink.write(.entry(listed.entry))
-    while case let wanted = try await nextLength(of: listed, flushing: &sink), wanted > 0 {
+    var extents = Extents(of: file, isSparse: isSparse && sink.features.contains(.holes))
+    while case let rest = try await bytesLeft(of: listed, flushing: &sink), rest > 0 {
       if isInPlace, position.offset > 0, try file.status().isDeleted { return nil }
+      let (isHole, length) = try extents.extent(at: listed.start + position.offset)
+      let wanted = Int(
+        min(rest, length, Int64(isHole ? ContentLimits.holeBytes : ContentLimits.pieceBytes)))
+      if isHole {
+        digest.add(hole: wanted, at: position.offset, buffer: buffer)
+        try await write(.hole(wanted), of: wanted, to: &sink)
+        continue
+      }
       let count = try file.read(into: buffer[0..<wanted], at: listed.start + position.offset)
       guard count > 0 else { return nil }
-      try await sendBuffer(count, to: &sink)
+      let bytes = UnsafeRawBufferPointer(buffer[0..<count])
+      digest.add(bytes, at: position.offset)
+      try await write(.data(bytes), of: count, to: &sink)
     }
     return digest.finish()
   }
 
-  private func endFile(_ digest: SHA256Digest, to sink: inout some ContentSink) async throws {
-    try await sink.write(.endOfFile(digest))
+  private func endFile(_ hashes: FileHashes, to sink: inout some ContentSink) async throws {
+    try await sink.write(.endOfFile(hashes.digest))
     position.finishEntry(.file)
   }
 
@@ -152,7 +219,7 @@ actor ContentSender {
   private func skip(because reason: SkippedList.Reason, to sink: inout some ContentSink)
     async throws
   {
-    guard content.summary.kind == .folder, sink.allowsAmendments else {
+    guard content.summary.kind == .folder, sink.features.contains(.amendments) else {
       throw reason == .changing ? Failure.sourceChanged(currentName) : .sourceGone(currentName)
     }
     try await amend(.skipped(.init(path: currentPath.text, reason: reason.rawValue)), to: &sink)
@@ -160,16 +227,16 @@ actor ContentSender {
   }
 
   private func amend(_ amendment: ContentAmendment, to sink: inout some ContentSink) async throws {
-    guard sink.allowsAmendments else { throw Failure.sourceChanged(currentName) }
+    guard sink.features.contains(.amendments) else { throw Failure.sourceChanged(currentName) }
     try await sink.write(.amendment(amendment))
     guard amendment != .resized else { return }
     position.rewindEntry()
     syncedBytes = min(syncedBytes, position.bytes)
   }
 
-  /// How much to read next: 0 at the file's end.
-  private func nextLength(of listed: SourceEntry, flushing sink: inout some ContentSink)
-    async throws -> Int
+  /// Of an upload that still arrives, it waits for more: 0 is the file's end.
+  private func bytesLeft(of listed: SourceEntry, flushing sink: inout some ContentSink)
+    async throws -> Int64
   {
     var size = listed.size
     if let upload {
@@ -178,19 +245,20 @@ actor ContentSender {
       size = try await upload.length(beyond: position.offset)
       waitingFor.withLock { $0 = .disk }
     }
-    return Int(min(size - position.offset, Int64(ContentLimits.pieceBytes)))
+    return size - position.offset
   }
 
-  private func sendBuffer(_ count: Int, to sink: inout some ContentSink) async throws {
-    let bytes = UnsafeRawBufferPointer(buffer[0..<count])
-    digest.add(bytes, at: position.offset)
+  /// Writes `count` bytes of the file, once the window has room for them.
+  private func write(_ piece: ContentPiece, of count: Int, to sink: inout some ContentSink)
+    async throws
+  {
     position.advance(by: count)
     waitingFor.withLock { $0 = .peer }
     defer { waitingFor.withLock { $0 = .disk } }
     while position.bytes - syncedBytes > ContentLimits.window {
       try await sink.flush()
-      syncedBytes = try await sink.nextAcknowledgement().bytes
+      if case .synced(let synced) = try await sink.nextReply() { syncedBytes = synced.bytes }
     }
-    try await sink.write(.data(bytes))
+    try await sink.write(piece)
   }
 }

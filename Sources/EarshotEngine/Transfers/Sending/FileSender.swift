@@ -20,11 +20,14 @@ package final class FileSender {
     let pin: PIN?
     /// The one to add the transfers to; nil for a new one.
     let batch: BatchID?
+    /// Whether to bring an earlier copy up to date.
+    let isUpdate: Bool
 
     package init(
       session: String, recipients: [String]?, key: IdempotencyKey?, pin: PIN? = nil,
-      batch: BatchID? = nil
+      batch: BatchID? = nil, isUpdate: Bool = false
     ) {
+      self.isUpdate = isUpdate
       self.batch = batch
       self.pin = pin
       self.session = session
@@ -37,6 +40,7 @@ package final class FileSender {
   private let store: TransferStore
   private let sync: TransferSync
   private let sessions: SessionRegistry
+  private let drivers: Drivers
   private let spool: Spool
   private let kept: KeptContent
   private let dataFolder: DataFolder
@@ -44,12 +48,13 @@ package final class FileSender {
 
   init(
     _ context: EngineContext, store: TransferStore, sync: TransferSync, sessions: SessionRegistry,
-    spool: Spool, kept: KeptContent, dataFolder: DataFolder
+    drivers: Drivers, spool: Spool, kept: KeptContent, dataFolder: DataFolder
   ) {
     self.context = context
     self.store = store
     self.sync = sync
     self.sessions = sessions
+    self.drivers = drivers
     self.spool = spool
     self.kept = kept
     self.dataFolder = dataFolder
@@ -135,7 +140,8 @@ package final class FileSender {
     }
   }
 
-  /// Sends one file while it still arrives. `length` is nil if the caller does not know it.
+  /// Sends one file while it still arrives, or an update once it is whole, since that is compared
+  /// first. `length` is nil if the caller does not know it.
   package func send(
     file upload: any Upload, named name: FileName, with attributes: FileAttributes = .init(),
     length: Int64?, to destination: Destination
@@ -147,11 +153,17 @@ package final class FileSender {
         upload, into: spool.folder, fingerprinting: key != nil, runtime: context.runtime)
       let transfers: [LiveTransfer]
       do {
-        await kept.makeRoom(for: length ?? 0, in: dataFolder.path)
-        try await writer.checkRoom(for: length ?? 0)
+        var summary = TransferSummary(name: name, kind: .file, size: length, files: 1)
+        summary.details.holeBytes = attributes.holeBytes
+        await kept.makeRoom(for: summary.diskBytes, in: dataFolder.path)
+        try await writer.checkRoom(for: summary.diskBytes)
         let source = try await writer.begin(name, with: attributes)
         guard try await writer.copyPiece() || length != nil else { throw Failure.emptyUpload }
-        let summary = TransferSummary(name: name, kind: .file, size: length, files: 1)
+        if destination.isUpdate {
+          return try await offer(
+            writer.copyRest(), to: [destination], key: key, fingerprint: writer.fingerprint
+          ).map(\.transfer)
+        }
         transfers = try await offer(
           [OutgoingContent(source: source, summary: summary)], to: [destination],
           growing: writer.growth)
@@ -204,11 +216,16 @@ package final class FileSender {
     let batch = destinations.first?.batch ?? context.runtime.randomID()
     let records = contents.flatMap { content in
       peers.map { peer, session in
-        TransferRecord(
+        var summary = content.summary
+        summary.details.update = destinations.first?.isUpdate == true ? UpdateReport() : nil
+        if drivers.contentFeatures(of: peer)?.contains(.symlinks) == false {
+          summary.leaveOutSymlinks()
+        }
+        return TransferRecord(
           id: context.runtime.randomID(), session: session, peer: peer, source: content.source,
           createdAt: date,
           lifecycle: TransferLifecycle(
-            .outgoing, summary: content.summary, isUploading: growing != nil,
+            .outgoing, summary: summary, isUploading: growing != nil,
             deadline: now + Limits.absence), batch: batch)
       }
     }
@@ -242,7 +259,18 @@ package final class FileSender {
         "too_many_transfers",
         "Too many transfers to \(peer.short) are unfinished. Wait for some, or cancel them.")
     }
+    if destination.isUpdate { try checkCanUpdate(peers) }
     return peers
+  }
+
+  /// While any of them may be able to, each of the others has a transfer that fails.
+  private func checkCanUpdate(_ peers: [PeerID]) throws(Failure) {
+    for peer in peers { try drivers.requireGateway(peer, for: "updates") }
+    if !peers.isEmpty,
+      peers.allSatisfy({ drivers.contentFeatures(of: $0)?.contains(.updates) == false })
+    {
+      throw .tooOldToUpdate
+    }
   }
 
   /// Runs `work` when it is this request's turn, unless the request has been answered before.

@@ -9,8 +9,8 @@ struct FileVersionCheck {
   /// A file that has not changed for this long is taken not to be in the middle of a rewrite.
   private static let quietTime = Duration.milliseconds(100)
 
-  /// As it was before the reading.
-  let opened: SourceEntry
+  /// As it was before the reading. It has a version only if any later change would give it another.
+  private(set) var opened: SourceEntry
   private let file: File
   private let past: Past
   /// Whether any change after `opened` would show in the file's dates.
@@ -25,7 +25,7 @@ struct FileVersionCheck {
     /// A file that only grows has never been larger than it is now.
     var largestSize: Int64
     /// Of the reading before.
-    var digest: SHA256Digest?
+    var checksum: Checksum?
 
     init(_ listed: SourceEntry) { (self.listed, largestSize) = (listed, listed.size) }
   }
@@ -34,18 +34,16 @@ struct FileVersionCheck {
   init(_ file: File, status: FileStatus, past: Past, isResumed: Bool) {
     (self.file, self.past, self.isResumed) = (file, past, isResumed)
     opened = SourceEntry(status, at: past.listed.entry.path)
-    // Two changes within one tick leave the same date. The kernel's tick is 10 ms at most, and a disk
-    // that rounds to that may round to 2 s, as FAT does.
-    let isCoarse = status.changed.nanoseconds % 10_000_000 == 0
-    trustsDates =
-      isCoarse
-      ? !isResumed && !status.hasChanged(within: .seconds(2))
-      : !status.hasChanged(within: .milliseconds(10))
+    // Two changes within one tick leave the same date.
+    let isSettled = !status.hasChanged(
+      within: status.hasCoarseDates ? .seconds(2) : .milliseconds(10))
+    trustsDates = isSettled && !(isResumed && status.hasCoarseDates)
+    if !isSettled { opened.entry.version = nil }
   }
 
-  /// `digest` is of the `opened.size` bytes that were read. They are read again only if the file's
+  /// `checksum` is of the `opened.size` bytes that were read. They are read again only if the file's
   /// dates leave a doubt.
-  func confirms(_ digest: SHA256Digest, buffer: RawBuffer, runtime: Runtime) async throws -> Bool {
+  func confirms(_ checksum: Checksum, buffer: RawBuffer, runtime: Runtime) async throws -> Bool {
     let afterReading = try file.status()
     if past.listed.matches(afterReading) {
       if trustsDates { return true }
@@ -54,25 +52,23 @@ struct FileVersionCheck {
     }
     if trustsDates, !isResumed, opened.matches(try file.status()) { return true }
 
-    guard try readAgain(into: buffer) == digest else { return false }
+    guard try XXH3.checksum(of: file, count: opened.size, through: buffer) == checksum else {
+      return false
+    }
     let latest = try file.status()
     guard latest.size == opened.size else {
       // It was appended to, unless a rewrite has emptied it and is still under way.
       return opened.size >= max(1, past.largestSize) && latest.size > opened.size
     }
     // Bytes that have stayed the same through two rounds have only been touched.
-    return latest.modified == afterReading.modified || digest == past.digest
-  }
-
-  private func readAgain(into buffer: RawBuffer) throws -> SHA256Digest? {
-    let digest = RunningDigest()
-    let isWhole = try digest.begin(
-      at: ContentPosition(offset: opened.size), buffer: buffer, read: file.read(into:at:))
-    return isWhole ? digest.finish() : nil
+    return latest.modified == afterReading.modified || checksum == past.checksum
   }
 }
 
 extension FileStatus {
+  /// The kernel's tick is 10 ms at most, and a disk that rounds to that may round to 2 s, as FAT does.
+  var hasCoarseDates: Bool { changed.nanoseconds % 10_000_000 == 0 }
+
   /// By the system's calendar, which is what stamps files.
   fileprivate func hasChanged(within time: Duration) -> Bool {
     let stamp = Double(changed.seconds) + Double(changed.nanoseconds) / 1e9

@@ -89,7 +89,13 @@ struct PathScan {
       return .unreadable
     }
     switch status.kind {
-    case .symlink: return .symlink
+    case .symlink:
+      guard let text = try? item.parent.target(ofSymlink: item.name),
+        let target = SymlinkTarget(text, from: item.path)
+      else { return .symlink }
+      try add(SourceEntry(symlinkTo: target, at: item.path, modified: status.modified))
+      summary.details.symlinks?.add(item.path, because: .symlink)
+      return nil
     case .special: return .special
     case .folder: return nil
     case .file:
@@ -100,16 +106,20 @@ struct PathScan {
   }
 
   private mutating func add(_ status: FileStatus, at path: RelativePath) throws {
+    try add(SourceEntry(status, at: path))
+    summary.details.holeBytes += status.holeBytes
+  }
+
+  private mutating func add(_ entry: SourceEntry) throws {
     entries += 1
     guard entries <= ContentEntry.mostInTransfer else { throw Failure.tooManyEntries }
-    let entry = SourceEntry(status, at: path)
     let size = summary.size ?? 0
     guard entry.size <= BinaryReader.largestCount - size else {
       throw Failure.tooLarge("too_large", "That is more than any disk holds. Send less at once.")
     }
     try list.append(entry)
     summary.size = size + entry.size
-    if status.kind == .file { summary.files += 1 }
+    if entry.entry.kind == .file { summary.files += 1 }
   }
 }
 

@@ -30,6 +30,7 @@ final class SendQueue {
   private var queues: [Flow: Queue<LiveTransfer>] = [:]
   /// Those that wait in a queue or run.
   private var enrolled: Set<TransferID> = []
+  private var order = UpdateOrder()
   private var limiter = TransferLimiter.sending
   private var running: [TransferID: Run] = [:]
   private let idleCheck: OneShotTimer
@@ -48,9 +49,12 @@ final class SendQueue {
 
   /// Starts, stops or queues the transfer, as its state now asks.
   func review(_ transfer: LiveTransfer) {
+    let flow = store.flow(of: transfer.record)
+    let name = UpdateOrder.Name(flow: flow, name: transfer.record.summary.name)
+    if let next = order.note(transfer, as: name) { review(next) }
     guard transfer.mayMoveContent else { return transfer.stopWork() }
-    guard enrolled.insert(transfer.id).inserted else { return }
-    queues[store.flow(of: transfer.record), default: Queue()].append(transfer)
+    guard !order.holds(transfer, as: name), enrolled.insert(transfer.id).inserted else { return }
+    queues[flow, default: Queue()].append(transfer)
     startWaiting()
   }
 

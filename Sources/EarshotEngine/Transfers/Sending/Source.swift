@@ -53,8 +53,15 @@ struct SourceEntry: BinaryCodable {
 
   init(_ status: FileStatus, at path: RelativePath) {
     entry = ContentEntry(status, at: path)
+    entry.version = VersionTag(of: status)
     size = status.kind == .file ? status.size : 0
     changed = status.changed
+  }
+
+  init(symlinkTo target: SymlinkTarget, at path: RelativePath, modified: FileTime?) {
+    entry = ContentEntry(
+      path: path, kind: .symlink(target), permissions: 0o777, modified: modified,
+      version: VersionTag(hashing: target.bytes))
   }
 
   init(
@@ -62,9 +69,11 @@ struct SourceEntry: BinaryCodable {
     start: Int64 = 0, size: Int64 = 0
   ) {
     entry = ContentEntry(
-      path: path, kind: kind,
+      path: path, kind: EntryKind(kind),
       permissions: attributes.permissions ?? (kind == .file ? 0o666 : 0o777),
       modified: attributes.modified)
+    // A caller may give any date for any content, so an uploaded file is compared by reading it.
+    if kind == .folder { entry.version = VersionTag(ofFolder: entry.permissions, entry.modified) }
     self.start = start
     self.size = size
   }
@@ -80,9 +89,13 @@ struct SourceEntry: BinaryCodable {
     size = try reader.readCount()
     start = try reader.readCount()
     changed = try reader.read()
+    if !reader.isAtEnd { entry.version = try reader.readVersion() }
   }
 
-  func write(to writer: inout BinaryWriter) { writer.write(Stored(entry), size, start, changed) }
+  func write(to writer: inout BinaryWriter) {
+    writer.write(Stored(entry), size, start, changed)
+    writer.write(version: entry.version)
+  }
 }
 
 /// A source that is ready to be offered.
@@ -90,7 +103,8 @@ struct OutgoingContent: Sendable {
   let source: Source
   var summary: TransferSummary
 
-  /// Whether it lists the same entries as a later scan, and asks the receiver for no more room.
+  /// Whether it lists the same entries as a later scan, and asks the receiver for no more room. An
+  /// update goes by the versions in its list, so those must be the same too.
   func canStand(for later: OutgoingContent, in spool: Folder) throws -> Bool {
     guard summary.kind == later.summary.kind, summary.size ?? 0 <= later.summary.size ?? 0 else {
       return false
@@ -100,7 +114,9 @@ struct OutgoingContent: Sendable {
     }
     while true {
       let (own, other) = try (lists[0].next()?.entry, lists[1].next()?.entry)
-      guard own?.path == other?.path, own?.kind == other?.kind else { return false }
+      guard own?.path == other?.path, own?.kind == other?.kind,
+        !summary.isUpdate || own?.version == other?.version
+      else { return false }
       if own == nil { return true }
     }
   }
@@ -112,4 +128,26 @@ extension ContentEntry {
       path: path, kind: status.kind == .folder ? .folder : .file, permissions: status.permissions,
       modified: status.modified)
   }
+}
+
+extension VersionTag {
+  /// Every change to a file moves `changed`, also one that keeps its size and its date.
+  fileprivate init?(of status: FileStatus) {
+    guard status.kind == .file else {
+      self.init(ofFolder: status.permissions, status.modified)
+      return
+    }
+    var facts = BinaryWriter()
+    facts.bytes.reserveCapacity(48)
+    facts.write(status.size, status.modified, status.changed, status.permissions)
+    // Disks with coarse dates also number their files anew each time that they are mounted.
+    if !status.hasCoarseDates { facts.write(status.identity.inode) }
+    self.init(hashing: facts.bytes)
+  }
+
+  fileprivate init?(ofFolder permissions: UInt16, _ modified: FileTime?) {
+    self.init(hashing: permissions.encoded + modified.encoded)
+  }
+
+  fileprivate init?(hashing facts: [UInt8]) { self.init(rawValue: XXH3.hash(facts)) }
 }

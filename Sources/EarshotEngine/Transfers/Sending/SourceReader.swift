@@ -1,3 +1,4 @@
+import EarshotDomain
 import EarshotEncoding
 import EarshotFiles
 import EarshotModels
@@ -36,13 +37,31 @@ struct SourceReader {
       }
     } else {
       list = RecordReader(try spool.file(source.listName))
-      guard try list?.skip(count) == true else {
-        throw FormatError("it asked for an unknown entry")
-      }
+      let isThere =
+        try leavesOutSymlinks
+        ? (0..<count).allSatisfy { _ in try next() != nil } : list?.skip(count)
+      guard isThere == true else { throw FormatError("it asked for an unknown entry") }
     }
   }
 
-  mutating func next() throws -> SourceEntry? { try onlyEntry.take() ?? list?.next() }
+  private var leavesOutSymlinks: Bool { content.summary.details.symlinks == nil }
+
+  mutating func next() throws -> SourceEntry? {
+    while let listed = try onlyEntry.take() ?? list?.next() {
+      if listed.entry.kind.target == nil || !leavesOutSymlinks { return listed }
+    }
+    return nil
+  }
+
+  /// As many entries as fit in one `EntryList`: none at the end.
+  mutating func nextBatch() throws -> [SourceEntry] {
+    var (batch, bytes) = ([SourceEntry](), 0)
+    while batch.count < EntryList.mostItems, bytes < EntryList.usualBytes, let listed = try next() {
+      batch.append(listed)
+      bytes += listed.entry.path.names.reduce(0) { $0 + $1.bytes.count + 1 }
+    }
+    return batch
+  }
 
   /// Goes on in the folder that is at the path now, and returns whether that is another one. Throws
   /// if there is none, or only the empty one that an unmounted disk leaves behind.

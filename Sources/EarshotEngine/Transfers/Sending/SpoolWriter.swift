@@ -1,4 +1,5 @@
 import EarshotDomain
+import EarshotEncoding
 import EarshotFiles
 import EarshotModels
 import EarshotRuntime
@@ -21,6 +22,7 @@ actor SpoolWriter {
     var list: RecordWriter?
     /// The file that is being written, which is listed once its size is known.
     var file: (path: RelativePath, attributes: FileAttributes, start: Int64)?
+    var isSparse = false
   }
 
   /// Each becomes a transfer for each recipient.
@@ -96,14 +98,15 @@ actor SpoolWriter {
     return try await upload?.next()
   }
 
-  private func begin(_ path: RelativePath, _ kind: Transfer.Kind, _ attributes: FileAttributes)
+  private func begin(_ path: RelativePath, _ kind: EntryKind, _ attributes: FileAttributes)
     throws
   {
     guard let name = path.names.first else { return }
     let inner = RelativePath(path.names.dropFirst())
     try listFile()
-    guard kind == .folder || !inner.names.isEmpty else {
-      return try addDraft(name, .file, attributes)
+    guard kind != .file || !inner.names.isEmpty else {
+      try addDraft(name, .file, attributes)
+      return beginData(with: attributes)
     }
     if let index = folders[name] {
       if index != current?.index { try reopenDraft(index) }
@@ -114,19 +117,37 @@ actor SpoolWriter {
     guard let index = current?.index else { return }
     drafts[index].entries += 1
     guard drafts[index].entries <= Limits.folderEntries else { throw Failure.tooManyEntries }
-    if kind == .file {
+    switch kind {
+    case .file:
       drafts[index].content.summary.files += 1
       current?.file = (inner, attributes, drafts[index].size)
-    } else {
+      beginData(with: attributes)
+    case .folder:
       try current?.list?.append(SourceEntry(uploaded: .folder, at: inner, with: attributes))
+    case .symlink(let target):
+      try current?.list?.append(
+        SourceEntry(symlinkTo: target, at: inner, modified: attributes.modified))
+      drafts[index].content.summary.details.symlinks?.add(inner, because: .symlink)
     }
+  }
+
+  private func beginData(with attributes: FileAttributes) {
+    guard let index = current?.index else { return }
+    current?.isSparse = attributes.holeBytes > 0
+    guard attributes.holeBytes > 0 else { return }
+    let holeBytes = drafts[index].content.summary.details.holeBytes + attributes.holeBytes
+    drafts[index].content.summary.details.holeBytes = min(holeBytes, BinaryReader.largestCount)
   }
 
   private func append(_ bytes: UnsafeRawBufferPointer) throws {
     guard let current else { return }
     let offset = drafts[current.index].size
     try freeSpace.spend(Int64(bytes.count))
-    try current.data.write(bytes, at: offset)
+    if current.isSparse {
+      try current.data.append(leavingHoles: bytes, at: offset)
+    } else {
+      try current.data.write(bytes, at: offset)
+    }
     drafts[current.index].content.summary.size = offset + Int64(bytes.count)
     growth.grow(to: drafts[current.index].size)
     bytesSinceWriteBack += bytes.count

@@ -30,7 +30,8 @@ package struct TransferRetrier {
     return try await sender.idempotently(key, in: record.session.rawValue, upload: nil) {
       let destinations = try destinations(of: record, named: names).map {
         FileSender.Destination(
-          session: $0.session, recipients: $0.recipients, key: nil, pin: pin, batch: record.batch)
+          session: $0.session, recipients: $0.recipients, key: nil, pin: pin, batch: record.batch,
+          isUpdate: record.summary.isUpdate)
       }
       let recipients = try destinations.flatMap { try sender.recipients(of: $0) }
       let path = try await path(of: record, for: recipients, access: access)

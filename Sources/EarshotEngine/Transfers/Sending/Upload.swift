@@ -1,7 +1,7 @@
 import EarshotCrypto
+import EarshotDomain
 import EarshotFiles
 import EarshotModels
-import EarshotStore
 
 /// Files as a caller hands them over, piece by piece.
 package protocol Upload: Sendable {
@@ -10,8 +10,8 @@ package protocol Upload: Sendable {
 }
 
 package enum UploadPiece: Sendable, Equatable {
-  /// Starts a file or folder. The first name of its path is that of the transfer that it is part of.
-  case entry(RelativePath, Transfer.Kind, FileAttributes)
+  /// Starts a file, folder or symlink. The first name of its path is that of the transfer that it is part of.
+  case entry(RelativePath, EntryKind, FileAttributes)
   /// More of the file that was started last, or of the only one.
   case bytes(ArraySlice<UInt8>)
 }
@@ -33,7 +33,7 @@ struct FingerprintedUpload {
     guard let hash else { return piece }
     switch piece {
     case .entry(let path, let kind, _):
-      (length.encoded + path.encoded + Stored(kind).encoded).withUnsafeBytes(hash.update)
+      (length.encoded + path.encoded + kind.encoded).withUnsafeBytes(hash.update)
     case .bytes(let bytes):
       bytes.withUnsafeBytes(hash.update)
       length += Int64(bytes.count)

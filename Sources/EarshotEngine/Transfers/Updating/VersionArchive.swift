@@ -1,0 +1,110 @@
+import EarshotFiles
+import EarshotStore
+import EarshotSystem
+import FoundationEssentials
+import Glibc
+
+/// The record of one folder in `.earshot-versions`, which holds what one update has replaced.
+struct KeptVersions: Sendable {
+  static let time = Duration.seconds(30 * 86_400)
+  /// In the downloads folder.
+  static let folderName = FileName(fitting: StagingRecord.namePrefix + "versions")
+
+  let downloads: String
+  let name: FileName
+  /// Not the date in its name, by which a clock that was wrong at the time would have it removed early.
+  let deadline: RunningTime
+
+  func insert(in connection: Connection) throws {
+    try connection.run(
+      "INSERT OR REPLACE INTO kept_versions VALUES (\(downloads), \(name.text), \(deadline))")
+  }
+
+  func delete(in connection: Connection) throws {
+    try connection.run(
+      "DELETE FROM kept_versions WHERE downloads = \(downloads) AND name = \(name.text)")
+  }
+
+  static func expired(at now: RunningTime, in connection: Connection) throws -> [KeptVersions] {
+    try connection.rows(
+      "SELECT downloads, name, deadline FROM kept_versions WHERE deadline <= \(now)"
+    ) {
+      try KeptVersions(
+        downloads: $0.next(), name: FileName(fitting: $0.next()), deadline: $0.next())
+    }
+  }
+}
+
+extension KeptVersions {
+  /// Named such as `2027-01-31T020000Z-k3v9x2ab`, after the time in UTC and the transfer.
+  init(replacedBy staging: StagingRecord, on date: Date, at now: RunningTime) {
+    let time = date.formatted(Date.ISO8601FormatStyle(timeSeparator: .omitted))
+    self.init(
+      downloads: staging.downloads,
+      name: FileName(fitting: "\(time)-\(staging.id.rawValue.prefix(8))"), deadline: now + Self.time
+    )
+  }
+}
+
+/// Puts the files that one update replaces into its folder of `KeptVersions`, each at the path that it
+/// had in the downloads folder.
+struct VersionArchive {
+  private let downloads: Folder
+  private let top: [FileName]
+  private var last: Place?
+  private var unsynced = UnsyncedItems()
+
+  init(named name: FileName, in downloads: Folder) {
+    self.downloads = downloads
+    top = [KeptVersions.folderName, name]
+  }
+
+  /// Leaves the file where it is too. Returns false if the disk has no hard links.
+  mutating func link(_ name: FileName, in place: Place, _ status: FileStatus) throws -> Bool {
+    let folder = try folder(for: place)
+    var search = NameSearch(for: name, isFolder: false)
+    do {
+      try search.first { kept throws(SystemError) in
+        // It may have been linked before a crash.
+        guard try folder.status(of: kept)?.identity != status.identity else { return }
+        try place.folder.link(name, into: folder, as: kept)
+      }
+      return true
+    } catch {
+      guard !error.isInterruption, !error.isDiskFull else { throw error }
+      return false
+    }
+  }
+
+  mutating func move(_ name: FileName, in place: Place) throws {
+    let folder = try folder(for: place)
+    var search = NameSearch(for: name, isFolder: false)
+    try search.first { kept throws(SystemError) in try place.folder.move(name, to: folder, as: kept)
+    }
+  }
+
+  func holds(_ name: FileName, in place: Place) -> Bool {
+    (try? downloads.passing(through: top + place.path).status(of: name)) != nil
+  }
+
+  mutating func sync() throws {
+    try unsynced.sync()
+    unsynced = UnsyncedItems()
+  }
+
+  /// Only the owner may enter it, since the file may come from a folder that is private.
+  private mutating func folder(for place: Place) throws -> Folder {
+    var folder = downloads
+    if let last, last.path == place.path {
+      folder = last.folder
+    } else {
+      for name in top + place.path {
+        unsynced.add(folder)
+        folder = try folder.makeFolder(for: name, permissions: 0o700).folder
+      }
+      last = Place(folder: folder, path: place.path)
+    }
+    unsynced.add(folder)
+    return folder
+  }
+}

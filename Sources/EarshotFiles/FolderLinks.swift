@@ -1,0 +1,34 @@
+internal import CFiles
+import EarshotSystem
+import Glibc
+
+/// Symlinks and hard links. None of these calls follows a symlink.
+extension Folder {
+  package func target(ofSymlink name: FileName) throws(SystemError) -> [UInt8] {
+    var text = [CChar](repeating: 0, count: SymlinkTarget.longest + 1)
+    let count = try systemCall("read a symlink") {
+      readlinkat(descriptor, name.cString, &text, text.count)
+    }
+    return text.prefix(count).map(UInt8.init(bitPattern:))
+  }
+
+  /// Fails with `EEXIST` if the name is taken.
+  package func makeSymlink(_ name: FileName, to target: SymlinkTarget, modified: FileTime?)
+    throws(SystemError)
+  {
+    let text = target.bytes.map(CChar.init(truncatingIfNeeded:)) + [0]
+    try systemCall("make a symlink") { symlinkat(text, descriptor, name.cString) }
+    // Many disks keep no date for a symlink, and it works without one.
+    if let modified {
+      utimensat(descriptor, name.cString, modified.asModified, AT_SYMLINK_NOFOLLOW)
+    }
+  }
+
+  /// Gives a file a second name. Fails with `EEXIST` if that is taken.
+  package func link(_ name: FileName, into target: Folder, as newName: FileName) throws(SystemError)
+  {
+    try systemCall("make a hard link") {
+      linkat(descriptor, name.cString, target.descriptor, newName.cString, 0)
+    }
+  }
+}
