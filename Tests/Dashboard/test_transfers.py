@@ -173,6 +173,7 @@ def test_a_failure_tells_its_cause_and_filters_narrow_the_list(
 
 def test_a_folder_that_lost_content_shows_as_incomplete(chat, bob, pair, album):
     (album / "shortcut").symlink_to("2024")
+    (album / "outside").symlink_to("..")
     for folder in album, bob.data.parent:
         bob.post(f"sessions/{pair}/transfers", path=str(folder))
     whole, partial = (chat.locator(".transfer", has_text=name) for name in ("album", "gateway-"))
@@ -181,6 +182,9 @@ def test_a_folder_that_lost_content_shows_as_incomplete(chat, bob, pair, album):
     assert_accessible(chat)
     partial.locator(".transfer-name").click()
     expect(dialog(chat)).to_contain_text("data is the gateway’s data folder")
+    chat.keyboard.press("Escape")
+    whole.locator(".transfer-name").click()
+    expect(dialog(chat)).to_contain_text("outside is a symbolic link that leads out of the folder")
 
 
 def test_a_live_stream_is_listed_with_its_rate(chat, alice, bob, pair):
