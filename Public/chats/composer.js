@@ -11,6 +11,7 @@ import { renderNow, scheduleRender } from "../state/store.js";
 import { pickFiles } from "../transfers/send-items.js";
 import { sendToSession } from "../transfers/uploads.js";
 import {
+  attach,
   attachmentsView,
   discardAttachments,
   hasAttachments,
@@ -42,10 +43,10 @@ export function composer(session, onSend) {
     if (!canSubmit()) return;
     const text = draftOf(id);
     setDraft(id, "");
-    sendToSession(id, takeAttachments(id), to);
+    const declined = sendToSession(id, takeAttachments(id), to);
     onSend();
     renderNow();
-    if (text.trim()) send(id, text, to);
+    send(id, text, to, declined);
   };
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
@@ -126,18 +127,25 @@ function setDraft(session, text) {
 }
 
 /**
+ * Sends the text once its files are on their way. If the user chooses not to send some, those and
+ * the text go back into the composer. So does a text that fails.
  * @param {string} session
  * @param {string} text
  * @param {string[]} to
+ * @param {ReturnType<typeof sendToSession>} declined
  */
-function send(session, text, to) {
-  const attempt = sendQueue.then(() =>
-    post(session, { text, ...(to.length > 0 && { to }), pin: pinFor(session) }),
-  );
-  // On failure, the text is put back into the draft.
-  sendQueue = attempt.catch(() =>
-    setDraft(session, [text, draftOf(session)].filter(Boolean).join("\n")),
-  );
+function send(session, text, to, declined) {
+  const restoreText = () => setDraft(session, [text, draftOf(session)].filter(Boolean).join("\n"));
+  const attempt = sendQueue.then(async () => {
+    const items = await declined;
+    if (items.length > 0) {
+      restoreText();
+      attach(session, items);
+    } else if (text.trim()) {
+      await post(session, { text, ...(to.length > 0 && { to }), pin: pinFor(session) });
+    }
+  });
+  sendQueue = attempt.catch(restoreText);
   return attempt.then(scheduleRender);
 }
 

@@ -186,6 +186,10 @@
  * @property {{path: string, reason: string}[]} skipped
  * @property {boolean} retryable
  * @property {string | null} batch
+ * @property {boolean} update
+ * @property {number | null} unchanged
+ * @property {number | null} replaced
+ * @property {number | null} conflicts
  * @property {Failure | null} stall
  * @property {string} createdAt
  * @property {string | null} finishedAt

@@ -8,21 +8,25 @@ import { Form, submitButton } from "./form.js";
 
 /** @typedef {{title: string, body: import("./dom.js").Child, props?: import("./dom.js").Props}} DialogContent */
 
-/** @type {{key: string, content: () => DialogContent | null, element?: HTMLDialogElement} | null} */
+/** @type {{key: string, content: () => DialogContent | null, onClose?: () => void, element?: HTMLDialogElement} | null} */
 let current = null;
 let openedCount = 0;
 
-/** @param {() => DialogContent | null} content called on each render; returning null closes the dialog */
-export function openDialog(content) {
+/**
+ * @param {() => DialogContent | null} content called on each render; returning null closes the dialog
+ * @param {() => void} [onClose] called however it closes, also when another dialog replaces it
+ */
+export function openDialog(content, onClose) {
   closeDialog();
   openedCount += 1;
-  current = { key: `dialog-${openedCount}`, content };
+  current = { key: `dialog-${openedCount}`, content, onClose };
   renderNow();
 }
 
 export function closeDialog() {
   // `close()` restores the previous focus, which removing the element would not.
   current?.element?.close();
+  current?.onClose?.();
   current = null;
   scheduleRender();
 }

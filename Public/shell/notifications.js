@@ -17,6 +17,7 @@ import { albumSummary, albumTitle, groupTransfers, isAlbum } from "../transfers/
 import { groupHandouts, handoutSummary, isDelivered } from "../transfers/handouts.js";
 import { describeNames } from "../transfers/labels.js";
 import { isIncomplete, skippedLabel } from "../transfers/skipped.js";
+import { updateLabels } from "../transfers/update-results.js";
 import { hasWaitingUploads } from "../transfers/uploads.js";
 import { collectArrival } from "./arrivals.js";
 
@@ -101,9 +102,11 @@ function announceHandouts(ended) {
   const handouts = groupHandouts([...others, ended]).filter((item) => "transfers" in item);
   if (handouts.length === 0) return;
   const album = groupTransfers([...others, ended]).find(isAlbum);
-  if (album) return notify(`handout-${session}`, albumTitle(album), albumSummary(album), session);
   const shown = handouts.find(({ transfers }) => !transfers.every(isDelivered)) ?? handouts[0];
-  notify(`handout-${session}`, escapeName(shown.first.name), handoutSummary(shown), session);
+  const title = album ? albumTitle(album) : escapeName(shown.first.name);
+  const summary = album ? albumSummary(album) : handoutSummary(shown);
+  const body = joinWithDots([summary, ...updateLabels((album ?? shown).transfers)]);
+  notify(`handout-${session}`, title, body, session);
 }
 
 /**
@@ -128,7 +131,7 @@ function announceArrivals(transfers) {
   const warning =
     incomplete && (transfers.length > 1 ? t("transfer.incomplete") : skippedLabel(incomplete));
   const names = describeNames(transfers.map(({ name }) => name));
-  notify(session, title, joinWithDots([names, warning]), session);
+  notify(session, title, joinWithDots([names, ...updateLabels(transfers), warning]), session);
 }
 
 /**

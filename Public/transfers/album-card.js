@@ -5,7 +5,7 @@ import { h, memo } from "../interface/dom.js";
 import { icon } from "../interface/icons.js";
 import { escapeName } from "../interface/text.js";
 import { formatRate, formatSize, joinWithDots } from "../language/formats.js";
-import { errorMessage, locale, t } from "../language/translate.js";
+import { locale, t } from "../language/translate.js";
 import { isActive } from "../state/queries.js";
 import { evictOldest, scheduleRender } from "../state/store.js";
 import { albumSummary, albumTitle, isAllPictures } from "./albums.js";
@@ -22,6 +22,7 @@ import { firstOf, overallFraction, overallState, transfersOf } from "./handouts.
 import { loadBatch } from "./loading.js";
 import { canDownload, downloadBatch, hasPreview, preview } from "./previews.js";
 import { canPause, handInFolder, stallNote, transferRow } from "./rows.js";
+import { transferErrorMessage, updateResult } from "./update-results.js";
 import { stopUploads } from "./uploads.js";
 
 /** @typedef {import("./albums.js").Album} Album */
@@ -75,6 +76,7 @@ export function albumCard(album, caption, matching) {
           h("span", albumSummary(album)),
           h("span", joinWithDots([rateOrSize(album), caption])),
         ),
+        !isUnderWay && updateResult(transfers),
         received && handInFolder(received),
         firstProblem(transfers),
       ),
@@ -110,7 +112,8 @@ function rateOrSize({ files, transfers }) {
 function firstProblem(transfers) {
   const failed = transfers.find(({ state }) => state === "failed");
   if (!failed?.error) return stallNote(transfers.find(({ stall }) => stall)?.stall ?? null);
-  return h("p.error-text", joinWithDots([escapeName(failed.name), errorMessage(failed.error)]));
+  const cause = transferErrorMessage(failed.error, failed.update);
+  return h("p.error-text", joinWithDots([escapeName(failed.name), cause]));
 }
 
 /**

@@ -87,7 +87,7 @@ async function itemsFromEvent(event, data) {
   if (!data || !hasFiles(data)) return [];
   event.preventDefault();
   try {
-    return await readSendItems(data);
+    return await readSendItems(data, event.type === "paste");
   } catch {
     throw new Problem(0, { code: "unreadable_drop", detail: t("problem.unreadable") });
   }

@@ -18,6 +18,7 @@ import { confirmDeleteTransfers } from "./deletion.js";
 import { handoutSummary, isDelivered, overallFraction, overallState } from "./handouts.js";
 import { isPicture } from "./previews.js";
 import { canPause, recipientRow } from "./rows.js";
+import { updateResult } from "./update-results.js";
 
 /** @typedef {import("./handouts.js").Handout} Handout */
 
@@ -47,6 +48,7 @@ export function handoutCard(handout, caption, opensByItself = true) {
           h("span", handoutSummary(handout)),
           h("span", joinWithDots([first.size !== null && formatSize(first.size), caption])),
         ),
+        !isExpanded && updateResult(transfers),
       ),
       !isUnderWay &&
         iconButton("erase", t("delete.transfer"), () => confirmDeleteTransfers(attempts)),

@@ -18,6 +18,7 @@ import { openTransferDetails } from "./details.js";
 import { directionLabel, progressLabel } from "./labels.js";
 import { canDownload, download, isPicture } from "./previews.js";
 import { isIncomplete, skippedLabel } from "./skipped.js";
+import { transferErrorMessage, updateResult } from "./update-results.js";
 
 /** The `stall` codes that are no fault: a person has yet to act. */
 const waitsForPerson = ["waiting_for_consent", "waiting_for_download"];
@@ -43,6 +44,7 @@ export function transferRow(transfer, caption) {
       ),
       progress(transfer, name),
       h("p.hint.transfer-meta", h("span", progressLabel(transfer)), caption && h("span", caption)),
+      updateResult([transfer]),
       handInFolder(transfer),
       problems(transfer),
     ),
@@ -72,6 +74,7 @@ export function recipientRow(transfer) {
         h("span.hint", progressLabel(transfer)),
       ),
       progress(transfer, name),
+      updateResult([transfer]),
       problems(transfer),
     ),
     h("div.transfer-actions", actions(transfer)),
@@ -90,11 +93,16 @@ function progress(transfer, label) {
 
 /** @param {Transfer} transfer */
 function problems(transfer) {
-  const { state, error, stall, skipped } = transfer;
+  const { state, error, stall, skipped, update } = transfer;
   return [
     skipped.length > 0 && h("p.warning-text", skippedLabel(transfer)),
     stallNote(stall),
-    error && h("p", { class: state === "failed" ? "error-text" : "hint" }, errorMessage(error)),
+    error &&
+      h(
+        "p",
+        { class: state === "failed" ? "error-text" : "hint" },
+        transferErrorMessage(error, update),
+      ),
   ];
 }
 

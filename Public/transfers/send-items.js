@@ -2,7 +2,8 @@
 
 /**
  * One file, or one folder with its files by path. An empty folder is a path that ends in a slash.
- * @typedef {{name: string, file: File} | {name: string, entries: Map<string, Blob>}} SendItem
+ * `isUnnamed` marks a pasted picture whose name the browser made up.
+ * @typedef {{name: string, file: File, isUnnamed?: boolean} | {name: string, entries: Map<string, Blob>}} SendItem
  */
 
 /**
@@ -22,19 +23,28 @@ export function pickFiles(kind) {
 /**
  * Must be called during the event, after which the browser empties `data`.
  * @param {DataTransfer} data
+ * @param {boolean} isPaste
  * @returns {Promise<SendItem[]>}
  */
-export function readSendItems(data) {
+export function readSendItems(data, isPaste) {
   /** @type {(SendItem | Promise<SendItem>)[]} */
   const sendItems = [];
   for (const item of data.items) {
     const entry = item.webkitGetAsEntry();
     const file = item.getAsFile();
     if (entry?.isDirectory) sendItems.push(readFolder(entry));
-    else if (file) sendItems.push({ name: file.name, file });
+    else if (file) sendItems.push({ name: file.name, file, isUnnamed: isPaste && isBitmap(file) });
   }
   return Promise.all(sendItems);
 }
+
+/**
+ * Whether a pasted file was made from a picture in the clipboard, and so is dated now. Its name,
+ * such as `image.png`, depends on the browser and its language.
+ * @param {File} file
+ */
+const isBitmap = ({ type, lastModified }) =>
+  type.startsWith("image/") && Math.abs(Date.now() - lastModified) < 2000;
 
 /** @param {File[]} files */
 function groupByFolder(files) {

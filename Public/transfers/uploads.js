@@ -6,15 +6,18 @@ import { h } from "../interface/dom.js";
 import { escapeName } from "../interface/text.js";
 import { showProblem } from "../interface/toasts.js";
 import { startChat } from "../invitations/actions.js";
-import { errorMessage, t } from "../language/translate.js";
+import { t } from "../language/translate.js";
 import { pinFor } from "../phones/pins.js";
 import { scheduleRender } from "../state/store.js";
+import { findSentBefore } from "./earlier-copies.js";
 import { describeNames } from "./labels.js";
 import { keepForPreview } from "./previews.js";
+import { askAboutUpdate } from "./update-dialog.js";
+import { transferErrorMessage } from "./update-results.js";
 
 /** @typedef {import("./send-items.js").SendItem} SendItem */
 /** @typedef {{id: string, size: number, unfinished: number}} Batch the items of one gesture */
-/** @typedef {{item: SendItem, session: string, to: string[], batch: Batch, progress: number, request?: XMLHttpRequest}} Upload */
+/** @typedef {{item: SendItem, session: string, to: string[], batch: Batch, isUpdate: boolean, progress: number, request?: XMLHttpRequest}} Upload */
 
 /** Leaves most of the browser's six connections free for everything else. */
 const maxConcurrentUploads = 2;
@@ -27,18 +30,47 @@ const uploads = new Set();
  * @type {Map<string | null, Batch>}
  */
 const batches = new Map();
-let awaitingInvitations = 0;
+/** Gestures whose items wait for an invitation, a lookup or the user's answer. */
+let pendingGestures = 0;
 
 /**
+ * Sends the items of one gesture. Those that were sent before wait until the user has chosen between
+ * an update and a new copy.
  * @param {string} session
  * @param {SendItem[]} items
  * @param {string[]} [to] everyone, if empty
+ * @returns {Promise<SendItem[]>} those that the user chose not to send
  */
-export function sendToSession(session, items, to = []) {
+export async function sendToSession(session, items, to = []) {
+  if (items.length === 0) return [];
+  const target = { session, to, batch: { id: randomId(), size: 0, unfinished: 0 } };
+  pendingGestures += 1;
+  try {
+    const sentBefore = await findSentBefore(session, items, to);
+    const held = new Set(sentBefore);
+    const others = items.filter((item) => !held.has(item));
+    enqueue(others, { ...target, isUpdate: false });
+    if (sentBefore.length === 0) return [];
+    const choice = await askAboutUpdate(sentBefore.map(({ name }) => name));
+    if (choice === "cancel") return sentBefore;
+    enqueue(sentBefore, { ...target, isUpdate: choice === "update" });
+    return [];
+  } finally {
+    pendingGestures -= 1;
+  }
+}
+
+/**
+ * @param {SendItem[]} items
+ * @param {Pick<Upload, "session" | "to" | "batch" | "isUpdate">} options
+ */
+function enqueue(items, options) {
   if (items.length === 0) return;
-  const batch = { id: randomId(), size: items.length, unfinished: items.length };
+  const { batch } = options;
+  batch.size += items.length;
+  batch.unfinished += items.length;
   batches.set(batch.id, batch);
-  for (const item of items) uploads.add({ item, session, to, batch, progress: 0 });
+  for (const item of items) uploads.add({ ...options, item, progress: 0 });
   startNext();
 }
 
@@ -68,12 +100,12 @@ export const hasWaitingUploads = (batch) =>
  */
 export async function sendToPeer(peer, items) {
   if (items.length === 0) return;
-  awaitingInvitations += 1;
+  pendingGestures += 1;
   try {
     const session = await startChat(peer, t("send.context", { names: describeItems(items) }));
-    if (session) sendToSession(session, items);
+    if (session) void sendToSession(session, items);
   } finally {
-    awaitingInvitations -= 1;
+    pendingGestures -= 1;
   }
 }
 
@@ -82,7 +114,7 @@ export const describeItems = (items) => describeNames(items.map(({ name }) => na
 
 export function warnBeforeLosingUploads() {
   addEventListener("beforeunload", (event) => {
-    if (uploads.size + awaitingInvitations > 0) event.preventDefault();
+    if (uploads.size + pendingGestures > 0) event.preventDefault();
   });
 }
 
@@ -134,13 +166,14 @@ function startNext() {
  * @param {Upload} upload
  */
 function start(upload) {
-  const { item, session, to, batch } = upload;
+  const { item, session, to, batch, isUpdate } = upload;
   const [method, path, body] =
     "file" in item
       ? ["PUT", `files/${encodeURIComponent(item.name)}`, item.file]
       : ["POST", "transfers", toMultipart(item.entries)];
   const url = new URL(`sessions/${session}/${path}`, apiRoot);
   url.searchParams.set("batch", batch.id);
+  if (isUpdate) url.searchParams.set("update", "true");
   for (const peer of to) url.searchParams.append("to", peer);
   const pin = pinFor(session);
   if (pin) url.search += `&pin=${encodeURIComponent(pin)}`;
@@ -158,7 +191,8 @@ function start(upload) {
     const { status, responseText } = request;
     if (status >= 400) {
       const problem = Problem.from(status, responseText);
-      if (problem.code !== "transfer_cancelled") showUploadError(item, errorMessage(problem));
+      if (problem.code !== "transfer_cancelled")
+        showUploadError(item, transferErrorMessage(problem, isUpdate));
     } else if ("file" in item) keepForPreview(JSON.parse(responseText).items, item.file);
   };
   request.onerror = () => showUploadError(item, t("problem.upload"));
