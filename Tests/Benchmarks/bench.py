@@ -20,6 +20,7 @@ import messages
 import phones
 import scaling
 import transfers
+import updates
 from hosts import isolate_mounts
 from run import QUICK_SIZES, Run, Sizes, print_progress
 
@@ -30,6 +31,9 @@ BENCHMARKS = {
     "files": transfers.small_files,
     "gigabit": transfers.on_gigabit,
     "delay": transfers.with_delay,
+    "update": updates.again,
+    "update-many": updates.many_again,
+    "sparse": updates.sparse,
     "stream": transfers.stream,
     "guests": phones.guests,
     "localsend": phones.localsend,

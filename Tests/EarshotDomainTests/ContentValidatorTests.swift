@@ -67,6 +67,27 @@ import Testing
     #expect(throws: FormatError.self) { try validator.begin(entry(kind: .folder)) }
   }
 
+  @Test(arguments: ["..", "../a", "./..//a", "/etc", "a/../..", "a/..", ""])
+  func aSymlinkThatCouldLeaveTheFolderIsRefusedOnTheWire(target: String) {
+    var writer = BinaryWriter()
+    writer.write("link", "symlink", target, UInt16(0o777), false)
+    var validator = validator(.folder, size: 0)
+    #expect(throws: FormatError.self) { try validator.begin(ContentEntry(encoded: writer.bytes)) }
+  }
+
+  @Test func onlyAnUpdatePassesOverEntriesAndNoMoreThanItOffered() throws {
+    let run = UnchangedEntries(entries: 2, files: 1, bytes: 5)
+    var plain = validator(.folder, size: 5)
+    #expect(throws: FormatError.self) { try plain.pass(run) }
+    var summary = TransferSummary(name: FileName(fitting: "x"), kind: .folder, size: 5, files: 1)
+    summary.details.update = UpdateReport()
+    var update = ContentValidator(of: summary, resumingAt: ContentPosition())
+    try update.pass(run)
+    try update.checkWhole()
+    #expect(throws: FormatError.self) { try update.pass(run) }
+    #expect(throws: FormatError.self) { try update.begin(entry("a")) }
+  }
+
   @Test func setuidNeverCrossesTheWire() throws {
     var writer = BinaryWriter()
     writer.write("a", "file", UInt16(0o6755), false)

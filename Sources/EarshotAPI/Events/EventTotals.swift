@@ -37,7 +37,7 @@ struct EventTotals {
       fallthrough
     case .transferProgress(let transfer), .transferUpdated(let transfer):
       transfers.advance(
-        transfer.id, in: transfer.session, transfer.direction, to: transfer.transferred,
+        transfer.id, in: transfer.session, transfer.direction, to: transfer.carried,
         ends: transfer.state.isSettled)
       if transfer.state.isSettled { transferOutcomes[transfer.state, default: 0] += 1 }
     case .streamOpened(let stream):
@@ -52,5 +52,12 @@ struct EventTotals {
     default:
       break
     }
+  }
+}
+
+extension Transfer {
+  /// `transferred` without what an update found unchanged, which is known only once it is completed.
+  fileprivate var carried: Int64 {
+    update == true ? unchangedBytes.map { transferred - $0 } ?? 0 : transferred
   }
 }

@@ -173,11 +173,11 @@ final class SimulatedPeer {
 
   /// Sends the file of that name from the world's folder.
   @discardableResult
-  func send(_ name: String, in session: SessionID) async -> TransferID? {
+  func send(_ name: String, in session: SessionID, updating: Bool = false) async -> TransferID? {
     await request { [path = world.folder[name]] in
       try await $0.transfers.sender.send(
         path: FilePath(path), access: .anywhere,
-        to: .init(session: session.rawValue, recipients: nil, key: nil)
+        to: .init(session: session.rawValue, recipients: nil, key: nil, isUpdate: updating)
       )[0].id
     }
   }

@@ -186,9 +186,10 @@ final class ReplicaMerge {
       }
     }
     let variant = replaced ?? search.variant
-    count(
-      variant, known: try replica.index.entry(for: IndexKey(arrival.entry)),
-      hasReplaced: replaced != nil)
+    let known = try replica.index.entry(for: IndexKey(arrival.entry))
+    // Without hard links, a crash may have come just after the old file was moved to the archive.
+    let hasReplaced = replaced != nil || known != nil && archive.holds(search.name, in: place)
+    count(variant, known: known, hasReplaced: hasReplaced)
     try replica.index.set(IndexEntry(arrival.entry, as: variant, holding: staged.content))
   }
 
