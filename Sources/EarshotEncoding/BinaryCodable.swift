@@ -38,9 +38,18 @@ package struct BinaryWriter {
 
   /// Writes the values behind their total length, so that a later version can append more.
   package mutating func writeRecord<each Value: BinaryCodable>(_ values: repeat each Value) {
-    var record = BinaryWriter()
-    record.write(repeat each values)
-    write(record.bytes)
+    writeSized { $0.write(repeat each values) }
+  }
+
+  /// Writes a 32-bit count of the bytes that `body` writes, and then those.
+  package mutating func writeSized(_ body: (inout BinaryWriter) -> Void) {
+    let start = bytes.count
+    UInt32(0).write(to: &self)
+    body(&self)
+    let length = UInt32(bytes.count - start - MemoryLayout<UInt32>.size)
+    bytes.withUnsafeMutableBytes {
+      $0.storeBytes(of: length.bigEndian, toByteOffset: start, as: UInt32.self)
+    }
   }
 }
 

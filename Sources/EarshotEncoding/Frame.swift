@@ -13,13 +13,9 @@ extension Frame {
 
   /// Appends the header and the body.
   package func writeFrame(to writer: inout BinaryWriter) {
-    let start = writer.bytes.count
-    FrameHeader(type: Self.type, bodyLength: 0).write(to: &writer)
-    write(to: &writer)
-    // The header starts with the length, which is known only now.
-    let length = UInt32(writer.bytes.count - start - MemoryLayout<UInt32>.size)
-    writer.bytes.withUnsafeMutableBytes {
-      $0.storeBytes(of: length.bigEndian, toByteOffset: start, as: UInt32.self)
+    writer.writeSized { writer in
+      writer.bytes.append(Self.type)
+      write(to: &writer)
     }
   }
 }

@@ -46,7 +46,7 @@ extension Array: BinaryCodable where Element: BinaryCodable {
   package init(from reader: inout BinaryReader) throws(FormatError) {
     if Element.self == UInt8.self {
       // `Self` is `[UInt8]` here. An `as?` would find that out again at run time, slowly.
-      self = unsafeBitCast([UInt8](try reader.take(Int(reader.read(UInt32.self)))), to: Self.self)
+      self = unsafeBitCast(try reader.read([UInt8].self), to: Self.self)
     } else {
       self = try reader.readList { reader throws(FormatError) in try reader.read() }
     }
@@ -86,6 +86,11 @@ extension BinaryReader {
   /// Small enough that a few can be added without overflow.
   package static let largestCount: Int64 = 1 << 60
 
+  /// Bytes have forms of their own for reading and writing, which skip the look-ups of generic code.
+  package mutating func read(_: [UInt8].Type) throws(FormatError) -> [UInt8] {
+    Array(try take(Int(UInt32(from: &self))))
+  }
+
   /// A size, count or offset.
   package mutating func readCount(upTo limit: Int64 = largestCount) throws(FormatError) -> Int64 {
     let count: Int64 = try read()
@@ -108,6 +113,11 @@ extension BinaryReader {
 }
 
 extension BinaryWriter {
+  package mutating func write(_ value: [UInt8]) {
+    UInt32(value.count).write(to: &self)
+    bytes += value
+  }
+
   package mutating func writeList<Item>(_ items: [Item], each: (inout Self, Item) -> Void) {
     write(UInt32(items.count))
     for item in items { each(&self, item) }

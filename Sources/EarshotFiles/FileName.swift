@@ -9,9 +9,11 @@ package struct FileName: Hashable, Sendable {
 
   package let bytes: [UInt8]
 
-  package init?(_ bytes: some Sequence<UInt8>) {
-    let bytes = Array(bytes)
-    guard (1...Self.longest).contains(bytes.count), bytes != [.dot], bytes != [.dot, .dot],
+  package init?(_ bytes: some Sequence<UInt8>) { self.init(Array(bytes)) }
+
+  package init?(_ bytes: [UInt8]) {
+    guard (1...Self.longest).contains(bytes.count),
+      bytes.count > 2 || bytes.contains(where: { $0 != .dot }),
       !bytes.contains(where: { $0 == 0 || $0 == Self.separator })
     else { return nil }
     self.bytes = bytes

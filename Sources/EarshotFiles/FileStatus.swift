@@ -17,6 +17,7 @@ package struct FileStatus: Sendable {
   /// How much of a file's size takes no room on the disk: its holes, or what the disk has compressed.
   package let holeBytes: Int64
   package let permissions: UInt16
+  package let owner: UInt32
   package let modified: FileTime
   /// Set by the kernel on every change, so a program that puts `modified` back cannot hide one.
   package let changed: FileTime
@@ -38,6 +39,7 @@ package struct FileStatus: Sendable {
     let unallocated = size - min(Int64(status.st_blocks), size / 512 + 1) * 512
     holeBytes = kind == .file && unallocated >= Extents.blockSize ? unallocated : 0
     permissions = UInt16(status.st_mode & 0o777)
+    owner = status.st_uid
     modified = FileTime(status.st_mtim)
     changed = FileTime(status.st_ctim)
     isDeleted = status.st_nlink == 0

@@ -50,9 +50,13 @@ package final class Folder: DiskItem {
     }
   }
 
-  package func mayRead(_ name: FileName) -> Bool {
-    faccessat(descriptor, name.cString, R_OK, AT_EACCESS) == 0
+  /// The user's own file is judged by its `status`, which spares a second look-up of its name.
+  package func mayRead(_ name: FileName, _ status: FileStatus) -> Bool {
+    status.owner == Self.user && status.permissions & 0o400 != 0
+      || faccessat(descriptor, name.cString, R_OK, AT_EACCESS) == 0
   }
+
+  private static let user = geteuid()
 
   package var isWritable: Bool { faccessat(descriptor, ".", W_OK | X_OK, AT_EACCESS) == 0 }
 

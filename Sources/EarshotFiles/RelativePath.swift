@@ -9,7 +9,8 @@ package struct RelativePath: Hashable, Sendable {
 
   package var names: [FileName]
 
-  package init(_ names: some Sequence<FileName>) { self.names = Array(names) }
+  package init(_ names: [FileName]) { self.names = names }
+  package init(_ names: ArraySlice<FileName>) { self.names = Array(names) }
 
   /// Nil unless `bytes` are valid names with one slash between each two.
   package init?(joined bytes: [UInt8]) {
@@ -34,14 +35,9 @@ package struct RelativePath: Hashable, Sendable {
   package var text: String { String(decoding: joined, as: UTF8.self) }
 }
 
-extension Collection<FileName> {
+extension [FileName] {
   /// How many names at the start are the same in both.
-  package func sharedPrefixLength(with other: some Collection<FileName>) -> Int {
-    var length = 0
-    for (own, theirs) in zip(self, other) {
-      guard own == theirs else { break }
-      length += 1
-    }
-    return length
+  package func sharedPrefixLength(with other: ArraySlice<FileName>) -> Int {
+    zip(indices, other).first { self[$0] != $1 }?.0 ?? Swift.min(count, other.count)
   }
 }

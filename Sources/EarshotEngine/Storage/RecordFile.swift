@@ -18,7 +18,7 @@ struct RecordWriter {
   var length: Int64 { written + Int64(pending.bytes.count) }
 
   mutating func append(_ record: some BinaryCodable) throws(SystemError) {
-    pending.write(record.encoded)
+    pending.writeSized(record.write)
     if pending.bytes.count >= recordBlockSize { try flush() }
   }
 

@@ -13,8 +13,8 @@ final class XXH3 {
   static func checksum(of bytes: [UInt8]) -> Checksum { Checksum(XXH3_128bits(bytes, bytes.count)) }
 
   /// A shorter one, for names and tags.
-  static func hash(_ bytes: [UInt8], seed: UInt64 = 0) -> UInt64 {
-    XXH3_64bits_withSeed(bytes, bytes.count, seed)
+  static func hash(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
+    XXH3_64bits_withSeed(bytes.baseAddress, bytes.count, seed)
   }
 
   /// Of `count` bytes of the file. Nil if it has fewer.

@@ -31,7 +31,7 @@ extension EntryList: Frame {
     var previous: [FileName] = []
     writer.write(Int64(items.count))
     for item in items {
-      let shared = UInt8(clamping: item.path.names.sharedPrefixLength(with: previous))
+      let shared = UInt8(clamping: previous.sharedPrefixLength(with: item.path.names[...]))
       writer.write(item.isFolder, shared)
       writer.bytes += RelativePath(item.path.names.dropFirst(Int(shared))).joined
       writer.write(UInt8(0))

@@ -99,7 +99,7 @@ struct PathScan {
     case .special: return .special
     case .folder: return nil
     case .file:
-      guard item.parent.mayRead(item.name) else { return .unreadable }
+      guard item.parent.mayRead(item.name, status) else { return .unreadable }
       try add(status, at: item.path)
       return nil
     }

@@ -137,17 +137,20 @@ extension VersionTag {
       self.init(ofFolder: status.permissions, status.modified)
       return
     }
-    var facts = BinaryWriter()
-    facts.bytes.reserveCapacity(48)
-    facts.write(status.size, status.modified, status.changed, status.permissions)
-    // Disks with coarse dates also number their files anew each time that they are mounted.
-    if !status.hasCoarseDates { facts.write(status.identity.inode) }
-    self.init(hashing: facts.bytes)
+    let facts = [
+      status.size, status.modified.seconds, Int64(status.modified.nanoseconds),
+      status.changed.seconds, Int64(status.changed.nanoseconds), Int64(status.permissions),
+      // Disks with coarse dates also number their files anew each time that they are mounted.
+      status.hasCoarseDates ? 0 : Int64(bitPattern: status.identity.inode),
+    ]
+    self.init(rawValue: facts.withUnsafeBytes { XXH3.hash($0) })
   }
 
   fileprivate init?(ofFolder permissions: UInt16, _ modified: FileTime?) {
     self.init(hashing: permissions.encoded + modified.encoded)
   }
 
-  fileprivate init?(hashing facts: [UInt8]) { self.init(rawValue: XXH3.hash(facts)) }
+  fileprivate init?(hashing facts: [UInt8]) {
+    self.init(rawValue: facts.withUnsafeBytes { XXH3.hash($0) })
+  }
 }

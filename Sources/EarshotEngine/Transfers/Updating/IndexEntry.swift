@@ -13,7 +13,9 @@ struct IndexKey: Hashable {
   init(hash: UInt64) { self.hash = hash }
 
   init(_ names: ArraySlice<FileName>, isFolder: Bool) {
-    let hash = names.reduce(0) { XXH3.hash($1.bytes, seed: $0) }
+    let hash = names.reduce(0) { seed, name in
+      name.bytes.withUnsafeBytes { XXH3.hash($0, seed: seed) }
+    }
     self.hash = isFolder || names.isEmpty ? hash : ~hash
   }
 

@@ -135,7 +135,7 @@ final class Replica {
   private func descend(to names: ArraySlice<FileName>, step: (Place?, FileName) throws -> Place?)
     throws -> Place?
   {
-    let shared = names.sharedPrefixLength(with: levelNames)
+    let shared = levelNames.sharedPrefixLength(with: names)
     levels.removeLast(levelNames.count - shared)
     levelNames.removeLast(levelNames.count - shared)
     for name in names.dropFirst(shared) {
