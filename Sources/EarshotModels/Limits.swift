@@ -16,7 +16,7 @@ public enum Limits {
   public static let reliableMessageBytes = 1 << 20
   public static let unreliableMessageBytes = 1100
   public static let undeliveredBytesPerPeer = 1 << 30
-  public static let folderEntries = 1_000_000
+  public static let folderEntries = 2_000_000
   public static let excludePatterns = 1000
   public static let excludePatternBytes = 4096
   /// In bytes a second.

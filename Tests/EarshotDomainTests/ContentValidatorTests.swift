@@ -88,13 +88,21 @@ import Testing
     #expect(throws: FormatError.self) { try update.begin(entry("a")) }
   }
 
+  @Test func aGatewayWithoutUpdatesIsOfferedNoMoreThanAMillionEntries() {
+    var summary = TransferSummary(
+      name: FileName(fitting: "x"), kind: .folder, size: 0, files: 1_000_000)
+    #expect(summary.refusal(by: []) == nil)
+    summary.details.folders = 1
+    #expect(summary.refusal(by: [])?.code == "peer_too_old" && summary.refusal(by: .updates) == nil)
+  }
+
   @Test func setuidNeverCrossesTheWire() throws {
     var writer = BinaryWriter()
     writer.write("a", "file", UInt16(0o6755), false)
     #expect(try ContentEntry(encoded: writer.bytes).permissions == 0o755)
   }
 
-  @Test(arguments: [(-1, 1), (.max, 1), (0, -1), (0, 1_000_001)] as [(Int64, Int64)])
+  @Test(arguments: [(-1, 1), (.max, 1), (0, -1), (0, 2_000_001)] as [(Int64, Int64)])
   func anOfferWithImpossibleNumbersIsRefused(size: Int64, files: Int64) {
     var writer = BinaryWriter()
     writer.write("a", "folder", Optional(size), files, UInt32(0))

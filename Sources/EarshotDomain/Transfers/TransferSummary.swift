@@ -11,6 +11,8 @@ package struct TransferSummary: Equatable, Sendable {
     package var update: UpdateReport?
     /// Only at the sender: the symlinks that go with it. Nil once they are left out.
     package var symlinks: SkippedList? = SkippedList()
+    /// Only at the sender: how many folders it has listed within it.
+    package var folders = 0
 
     package init() {}
   }
@@ -38,9 +40,21 @@ package struct TransferSummary: Equatable, Sendable {
   /// About how much room it takes on a disk.
   package var diskBytes: Int64 { max((size ?? 0) - details.holeBytes, 0) }
 
+  /// Why a gateway with those features cannot take it, if it cannot.
+  package func refusal(by features: ContentFeatures) -> Failure? {
+    guard !features.contains(.updates) else { return nil }
+    if isUpdate { return .tooOldToUpdate }
+    return files + details.folders > 1_000_000
+      ? .tooOld(for: "folders of over a million entries") : nil
+  }
+
   /// For a receiver that takes none.
   package mutating func leaveOutSymlinks() {
     guard hasSymlinks, let symlinks = details.symlinks.take() else { return }
     for item in symlinks.items { skipped.add(item) }
   }
+}
+
+extension Failure {
+  package static let tooOldToUpdate = tooOld(for: "updates")
 }

@@ -49,10 +49,11 @@ extension TransferSummary.Details: Storable {
     holeBytes = try reader.readCount()
     update = try reader.read(Stored<UpdateReport>?.self)?.value
     symlinks = try reader.read(Stored<SkippedList>?.self)?.value
+    folders = Int(try reader.readCount())
   }
 
   package func store(in writer: inout BinaryWriter) {
-    writer.write(holeBytes, update.map(Stored.init), symlinks.map(Stored.init))
+    writer.write(holeBytes, update.map(Stored.init), symlinks.map(Stored.init), Int64(folders))
   }
 }
 

@@ -1,4 +1,3 @@
-import EarshotDomain
 import EarshotEncoding
 import EarshotModels
 import EarshotSystem
@@ -24,7 +23,6 @@ extension Failure {
     "The receiver's disk has no room for it, beside the 5% or 1 GiB that is kept free. "
       + "Free some space there, and try again.")
 
-  static let tooOldToUpdate = tooOld(for: "updates")
   static let replicaTooLarge = Failure(
     "too_many_entries",
     "The receiver's copy has had more than \(ReplicaIndex.mostEntries) entries over time. "

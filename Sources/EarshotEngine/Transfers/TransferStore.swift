@@ -185,5 +185,7 @@ final class TransferStore {
 
 extension TransferSummary {
   /// How many transfers it counts as, by the room that it takes in memory and on the control link.
-  var quotaWeight: Int { 1 + (name.bytes.count + skipped.byteCount) / 256 }
+  var quotaWeight: Int {
+    1 + (name.bytes.count + skipped.byteCount + (details.symlinks?.byteCount ?? 0)) / 256
+  }
 }

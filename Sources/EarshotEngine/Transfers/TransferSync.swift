@@ -57,8 +57,8 @@ final class TransferSync {
     case (.outgoing, false):
       // Either change is saved, and then leads here again.
       let features = drivers.primary.contentFeatures(of: record.peer)
-      if record.summary.isUpdate, features?.contains(.updates) == false {
-        store.apply(.fail(.tooOldToUpdate), to: transfer)
+      if let refusal = features.flatMap(record.summary.refusal) {
+        store.apply(.fail(refusal), to: transfer)
       } else if record.summary.hasSymlinks, features?.contains(.symlinks) == false {
         store.apply(.leaveOutSymlinks, to: transfer)
       } else {

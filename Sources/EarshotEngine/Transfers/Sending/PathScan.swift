@@ -62,6 +62,7 @@ struct PathScan {
       switch step {
       case .left(let folder, let path):
         try add(folder.status(), at: path)
+        if path != .top { summary.details.folders += 1 }
       case .found(let item):
         if let reason = try take(item, of: &walk) {
           summary.skipped.add(item.path, because: reason)

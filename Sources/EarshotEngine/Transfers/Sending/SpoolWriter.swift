@@ -124,6 +124,7 @@ actor SpoolWriter {
       beginData(with: attributes)
     case .folder:
       try current?.list?.append(SourceEntry(uploaded: .folder, at: inner, with: attributes))
+      if inner != .top { drafts[index].content.summary.details.folders += 1 }
     case .symlink(let target):
       try current?.list?.append(
         SourceEntry(symlinkTo: target, at: inner, modified: attributes.modified))

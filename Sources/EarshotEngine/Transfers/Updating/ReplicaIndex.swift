@@ -9,7 +9,7 @@ import EarshotSystem
 /// only their numbers. What lies beyond the count in the replica's record is left over from a crash.
 final class ReplicaIndex {
   /// It also holds what the sender has deleted since, and so may outgrow the largest folder.
-  static let mostEntries = 4 * Limits.folderEntries
+  static let mostEntries = 2 * Limits.folderEntries
   /// An entry, behind the length that `RecordWriter` gives it.
   private static let stride = 4 + IndexEntry.storedSize
   /// Entries are mostly asked for in their order, so this many are read at once.
