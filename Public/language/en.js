@@ -504,6 +504,7 @@ export const phrases = {
   "skipped.too_deep": "is nested too deep",
   "skipped.too_large": "is too large for the receiving disk",
   "skipped.unreadable": "could not be read",
+  "skipped.unwritable": "belongs in a folder that the receiver may not write to",
   "skipped.vanished": "was deleted before its turn",
   "stream.waiting": "Waiting for a reader",
   "stream.open": "Live",

@@ -462,6 +462,7 @@ export const phrases = {
   "skipped.too_deep": "ซ้อนลึกเกินไป",
   "skipped.too_large": "ใหญ่เกินไปสำหรับดิสก์ของผู้รับ",
   "skipped.unreadable": "อ่านไม่ได้",
+  "skipped.unwritable": "อยู่ในโฟลเดอร์ที่ผู้รับไม่มีสิทธิ์เขียน",
   "skipped.vanished": "ถูกลบก่อนถึงคิวส่ง",
   "stream.waiting": "รอผู้อ่าน",
   "stream.open": "กำลังสตรีม",

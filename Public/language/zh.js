@@ -462,6 +462,7 @@ export const phrases = {
   "skipped.too_deep": "层级太深",
   "skipped.too_large": "对接收方的磁盘来说太大",
   "skipped.unreadable": "无法读取",
+  "skipped.unwritable": "所在的文件夹接收方无权写入",
   "skipped.vanished": "轮到发送前已被删除",
   "stream.waiting": "等待读取",
   "stream.open": "实时传输中",

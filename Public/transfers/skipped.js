@@ -18,6 +18,7 @@ const wordedReasons = /** @type {const} */ ([
   "too_deep",
   "too_large",
   "unreadable",
+  "unwritable",
   "vanished",
 ]);
 

@@ -7,7 +7,7 @@ package struct SkippedList: Equatable, Sendable {
     case tooDeep = "too_deep"
     case dataFolder = "data_folder"
     // These are found out while the content flows.
-    case vanished, changing
+    case vanished, changing, unwritable
     case tooLarge = "too_large"
     // These two come of LocalSend, where each file is accepted and sent by itself.
     case declined, interrupted

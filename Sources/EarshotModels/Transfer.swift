@@ -17,7 +17,7 @@ public struct Transfer: Codable, Hashable, Sendable, Identifiable {
     /// Relative to the folder.
     public var path: String
     /// `symlink` (one that leads out of the folder, or that the receiver cannot take), `special` (a FIFO, socket or device), `unreadable`, `too_deep`, `data_folder`,
-    /// `vanished`, `changing`, `too_large`, `declined` or `interrupted`; or `more`, in a last item that
+    /// `vanished`, `changing`, `too_large`, `unwritable`, `declined` or `interrupted`; or `more`, in a last item that
     /// says the list is cut.
     public var reason: String
 

@@ -88,6 +88,16 @@ import Testing
     #expect(throws: FormatError.self) { try update.begin(entry("a")) }
   }
 
+  @Test func amendedContentStaysWithinWhatCanBeStored() throws {
+    var summary = TransferSummary(name: FileName(fitting: "x"), kind: .folder, size: 5, files: 1)
+    summary.details.update = UpdateReport()
+    var update = ContentValidator(of: summary, resumingAt: ContentPosition())
+    try update.amend(.resized)
+    try update.pass(UnchangedEntries(entries: 1, bytes: BinaryReader.largestCount))
+    try update.begin(entry("a"))
+    #expect(throws: FormatError.self) { try update.add(bytes: 1) }
+  }
+
   @Test func aGatewayWithoutUpdatesIsOfferedNoMoreThanAMillionEntries() {
     var summary = TransferSummary(
       name: FileName(fitting: "x"), kind: .folder, size: 0, files: 1_000_000)

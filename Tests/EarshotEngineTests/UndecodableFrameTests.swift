@@ -14,7 +14,7 @@ import Testing
 
   private static let cause = Failure("gone", "Gone.")
   private static let appendedBytes = [
-    TransferOffer.type: 2, TransferStatus.type: 1, RosterUpdate.type: 3, Pong.type: 1,
+    TransferOffer.type: 16, TransferStatus.type: 2, RosterUpdate.type: 3, Pong.type: 1,
     ReliableMessage.type: 2, UnreliableMessage.type: 2,
   ]
   private static let summary = TransferSummary(

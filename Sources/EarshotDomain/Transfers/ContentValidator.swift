@@ -90,7 +90,8 @@ package struct ContentValidator: Sendable {
 
   package mutating func add(bytes count: Int) throws(FormatError) {
     guard isInFile else { throw FormatError("data belongs to no file") }
-    guard skipped != nil || bytes + Int64(count) <= summary.size ?? .max else {
+    let limit = (skipped == nil ? summary.size : nil) ?? BinaryReader.largestCount
+    guard bytes + Int64(count) <= limit else {
       throw FormatError("there are more bytes than were offered")
     }
     position.advance(by: count)

@@ -44,7 +44,7 @@ extension ContentEntry: Frame {
 
   package func write(to writer: inout BinaryWriter) {
     writer.write(path, kind, permissions, modified)
-    if version != nil { writer.write(version: version) }
+    writer.write(version: version)
   }
 }
 

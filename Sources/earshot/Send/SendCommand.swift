@@ -60,6 +60,12 @@ enum SendCommand {
       inputName: name ?? "stdin", excluding: exclusions(of: cli),
       resolver: cli.arguments.environment.paths)
     list.isUpdate = try cli.arguments.isSet(update)
+    var names: Set<String> = []
+    if list.isUpdate, let twice = list.items.first(where: { !names.insert($0.name).inserted }) {
+      throw UsageError(
+        "--update: Two paths are named \(twice.name.quoted), and would replace each other. "
+          + "Send a folder that holds both.")
+    }
     return list
   }
 

@@ -6,12 +6,13 @@ extension Transfer {
   func updateResult(at peer: String) -> Line? {
     guard let unchanged, let unchangedBytes, let replaced else { return nil }
     let sent = files - unchanged
-    guard sent > 0 || replaced > 0 else {
+    guard sent > 0 || replaced > 0 || !isWithoutLoss else {
       return "\(displayName, .bold) is \("up to date", .green) at \(peer) (\(amount))."
     }
     let parts = [
-      "\(sent.counting("file")) sent (\((transferred - unchangedBytes).asSize))",
+      sent > 0 ? "\(sent.counting("file")) sent (\((transferred - unchangedBytes).asSize))" : nil,
       unchanged > 0 ? "\(unchanged) unchanged" : nil,
+      isWithoutLoss ? nil : "some left out",
       replaced > 0 ? "\(replaced.counting("earlier version")) kept" : nil,
     ]
     return

@@ -197,6 +197,7 @@ import Testing
 
   @Test func bytesThatAreSentAgainAreHashedOnce() {
     let (digest, bytes) = (RunningDigest(), Array(0..<100 as Range<UInt8>))
+    digest.includesSHA256 = true
     for range in [0..<60, 20..<40, 40..<100] {
       bytes[range].withUnsafeBytes { digest.add($0, at: Int64(range.lowerBound)) }
     }

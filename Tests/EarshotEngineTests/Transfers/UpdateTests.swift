@@ -168,8 +168,27 @@ import Testing
       try await backup.send()
       rename(backup[copy: "tree"], backup[copy: ".away"])
       mkdir(backup[copy: "tree"], 0o755)
-      try backup.writeCopy("tree/a", isCopy ? "a" : "own")
+      try backup.writeCopy("tree/a", "a")
+      try backup.writeCopy("tree/b", isCopy ? "b" : "own")
+      try backup.writeCopy("tree/c", "own")
       #expect(try await backup.send().path == backup[copy: isCopy ? "tree" : "tree (2)"])
+    }
+  }
+
+  @Test func aFolderIsNeverTakenForAnotherWhoseNameAStricterDiskWouldGiveIt() async throws {
+    try await Backup.run { backup in
+      var files = [
+        "tree/a_b/f": "same", "tree/_/f": "same", "tree/x": "file", "tree/x (2)/f": "same",
+      ]
+      try backup.write(files)
+      try await backup.send()
+      unlink(backup.world.folder["tree/x"])
+      try backup.write(["tree/a:b/f": "same", "tree/猫/f": "same", "tree/x/f": "same"])
+      for path in ["tree/a:b/f", "tree/猫/f", "tree/x (3)/f"] { files[path] = "same" }
+      #expect(try await backup.send().counts == [6, 3, 0, 0])
+      try FileManager.default.removeItem(atPath: backup[copy: "tree/猫"])
+      #expect(try await backup.send().counts == [6, 5, 0, 0])
+      #expect(try backup.copies == files)
     }
   }
 

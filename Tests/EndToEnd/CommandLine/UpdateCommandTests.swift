@@ -68,6 +68,32 @@ import Testing
       try await nas.shell("cd downloads; cat laptop/*/* .earshot-versions/*/laptop/*/*") == "2\n1")
   }
 
+  @Test(arguments: ["555", "000"])
+  func aFolderThatTheReceiverHasShutIsNamedAndHoldsUpNothingElse(mode: String) async throws {
+    let (alice, bob, _) = try await pairedGateways()
+    func update(to text: String) async throws -> TestProcess.Outcome {
+      try await alice.attempt(
+        script:
+          "mkdir -p P/shut; echo \(text) | tee P/shut/f P/open >/dev/null; earshot send --update bob P"
+      )
+    }
+    _ = try await update(to: "one")
+    try await bob.shell("chmod \(mode) downloads/P/shut")
+    let outcome = try await update(to: "two")
+    #expect(outcome.status == 1 && outcome.errors.contains("Left out: P/shut/f (unwritable)"))
+    #expect(outcome.output.contains("1 file sent (4 B), some left out"))
+    let found = try await bob.shell(
+      "cd downloads; chmod 755 P/shut; cat P/*/f P/open; find .earshot-versions -type f | wc -l")
+    #expect(found == "one\ntwo\n1")
+  }
+
+  @Test func twoPathsOfOneNameAreRefused() async throws {
+    let (alice, _, _) = try await pairedGateways()
+    let outcome = try await alice.attempt(
+      script: "mkdir x y; touch {x,y}/db; earshot send --update bob x/db y/db")
+    #expect(outcome.status == 2 && outcome.errors.contains("would replace each other"))
+  }
+
   @Test func aPipeAndAnUploadedFileAreUpdatedToo() async throws {
     let (alice, bob, session) = try await pairedGateways()
     for text in ["one", "one", "two"] {

@@ -40,7 +40,8 @@ import Testing
     // A file is taken away while Bob is down, and a folder is left where it has landed.
     let steps = try await killAtEachStep(
       of: kind, in: Pair(victim: "bob"), from: "sync", collecting: kind == .file)
-    #expect(steps == ["sync", "commit", "report", "rename", "unlink"])
+    // A folder's index is written too.
+    #expect(steps.subtracting(["write"]) == ["sync", "commit", "report", "rename", "unlink"])
   }
 
   @Test(.long, arguments: [SendAttempt.Kind.file, .folder], ["commit", "mkdir"])

@@ -28,18 +28,18 @@ import Testing
       mkdir -p tree/{empty,deep/er,locked} nothing; cd tree
       for n in {1..300}; do echo $n > deep/$n; done; : > zero; head -c 1M /dev/urandom > deep/er/big
       echo nfc > $'\\xc3\\xa9'; echo nfd > $'e\\xcc\\x81'; echo latin1 > $'caf\\xe9'
+      ln -s nowhere dangling; ln -s loop loop
       touch -d 2001-01-01Z deep; chmod 700 empty; cp -a . ../expected; rmdir ../expected/locked
-      ln -s /etc/passwd link; ln -s nowhere dangling; ln -s loop loop; mkfifo pipe
+      ln -s /etc/passwd link; mkfifo pipe
       echo secret > private; chmod 0 private locked
       """)
     let received = try await bob.settle(alice.send(path: alice.folder["tree/"], in: session))
     #expect(received.kind == "folder" && received.files == 305 && received.sha256 == .null)
     #expect(
       received.skipped.array.map { "\($0.path) \($0.reason)" }.sorted() == [
-        "dangling symlink", "link symlink", "locked unreadable", "loop symlink", "pipe special",
-        "private unreadable",
+        "link symlink", "locked unreadable", "pipe special", "private unreadable",
       ])
-    try await bob.shell("diff -r downloads/tree \(alice.folder["expected"])")
+    try await bob.shell("diff -r --no-dereference downloads/tree \(alice.folder["expected"])")
     #expect(try await bob.shell("stat -c %Y downloads/tree/deep") == "978307200")
     #expect(try await bob.shell("stat -c %a downloads/tree/empty") == "700")
 

@@ -12,14 +12,14 @@ actor ContentReceiver {
   private let worker: WorkerExecutor
   nonisolated var unownedExecutor: UnownedSerialExecutor { worker.asUnownedSerialExecutor() }
 
-  private let landing: Landing
-  private var summary: TransferSummary { landing.summary }
+  private let mover: ContentMover
+  private var summary: TransferSummary { mover.summary }
   private let digest: RunningDigest
   private let progress: Locked<Int64>
   private let waitingFor: Locked<Bottleneck>
   private var staging: StagingRecord {
-    get { landing.staging }
-    set { landing.staging = newValue }
+    get { mover.staging }
+    set { mover.staging = newValue }
   }
 
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
@@ -36,13 +36,13 @@ actor ContentReceiver {
   private var acknowledgedBytes: Int64 = 0
 
   init(
-    for landing: sending Landing, digest: RunningDigest, progress: Locked<Int64>,
+    for mover: sending ContentMover, digest: RunningDigest, progress: Locked<Int64>,
     waitingFor: Locked<Bottleneck>, runtime: Runtime
   ) {
     worker = WorkerExecutor(runtime.worker(named: "receive"))
-    checkpointer = Checkpointer(database: landing.database, runtime: runtime)
-    validator = ContentValidator(of: landing.summary, resumingAt: ContentPosition())
-    self.landing = landing
+    checkpointer = Checkpointer(database: mover.database, runtime: runtime)
+    validator = ContentValidator(of: mover.summary, resumingAt: ContentPosition())
+    self.mover = mover
     self.digest = digest
     self.progress = progress
     self.waitingFor = waitingFor
@@ -75,16 +75,16 @@ actor ContentReceiver {
 
   /// Moves what `receive` has staged into place.
   func moveIntoPlace(in senderFolder: FileName?, keeping versions: KeptVersions) async throws
-    -> Landing.Outcome
+    -> ContentMover.Outcome
   {
     let isAsOffered = validator.skipped == nil && !summary.isUpdate
-    return try await landing.move(
+    return try await mover.move(
       into: senderFolder, size: validator.bytes, amended: isAsOffered ? nil : validator.received,
       keeping: versions)
   }
 
   /// Ends a move that a crash cut short. Nil if the content has to be sent again.
-  func resumeMove() async throws -> Landing.Outcome? { try await landing.resume() }
+  func resumeMove() async throws -> ContentMover.Outcome? { try await mover.resume() }
 
   /// On its own thread, so that a transfer that is complete waits for no other's clean-up.
   func removeStaging() {
@@ -93,8 +93,8 @@ actor ContentReceiver {
   }
 
   private func openStaging() async throws -> StagedFiles {
-    let downloads = try landing.openDownloads()
-    let replica = try await landing.findReplica()
+    let downloads = try mover.openDownloads()
+    let replica = try await mover.findReplica()
     // What was passed over as unchanged says nothing of a replica that has changed since.
     let files =
       staging.checkpoint.base == replica?.record.revision
@@ -103,7 +103,7 @@ actor ContentReceiver {
       staging.checkpoint = Checkpoint()
       staging.checkpoint.base = replica?.record.revision
       // Committed first, so that there is never a hidden folder that no record stands for.
-      try await landing.database.write(staging.save)
+      try await mover.database.write(staging.save)
     }
     let opened =
       try files

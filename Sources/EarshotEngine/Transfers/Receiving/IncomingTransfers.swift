@@ -140,13 +140,13 @@ final class IncomingTransfers {
   /// Runs `work`, and records how it ended: moved into place, failed, or to be taken up again.
   private func conclude(
     _ transfer: LiveTransfer, _ staging: StagingRecord,
-    _ work: (ContentReceiver) async throws -> Landing.Outcome?
+    _ work: (ContentReceiver) async throws -> ContentMover.Outcome?
   ) async {
     do {
       let record = transfer.record
       let senderFolder = record.summary.isUpdate ? try await senderFolder(of: record) : nil
       let receiver = ContentReceiver(
-        for: Landing(
+        for: ContentMover(
           staging, summary: record.summary, from: owner(of: record), updatingIn: senderFolder,
           on: downloads.disk, replicas: replicas),
         digest: transfer.digest, progress: transfer.progress, waitingFor: transfer.waitingFor,
@@ -163,7 +163,9 @@ final class IncomingTransfers {
     } catch {
       var mayResume = error.isInterruption
       if error.isDiskFull {
-        let rest = transfer.record.summary.diskBytes - transfer.progress.withLock { $0 }
+        // How much an update still brings is not known.
+        let summary = transfer.record.summary
+        let rest = summary.isUpdate ? 0 : summary.diskBytes - transfer.progress.withLock { $0 }
         mayResume = await kept.makeRoom(
           for: max(rest, Int64(ContentLimits.pieceBytes)), in: staging.downloads)
       }

@@ -92,7 +92,7 @@ actor ContentSender {
       for (listed, verdict) in try await zip(batch, verdicts(on: batch, from: &sink)) {
         // A file that was begun over an earlier link is finished, whatever the verdict.
         if position.offset == 0,
-          try await changes.passes(listed, verdict, from: &reader, to: &sink)
+          try await changes.passOver(listed, verdict, from: &reader, to: &sink)
         {
           position.entries += 1
           continue

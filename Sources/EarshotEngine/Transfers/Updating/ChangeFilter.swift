@@ -15,8 +15,8 @@ struct ChangeFilter {
     self.buffer = buffer
   }
 
-  /// Returns whether the receiver has the entry as it is.
-  mutating func passes(
+  /// Passes over the entry if the receiver has its content, and returns whether it has.
+  mutating func passOver(
     _ listed: SourceEntry, _ verdict: Verdict, from reader: inout SourceReader,
     to sink: inout some ContentSink
   ) async throws -> Bool {

@@ -4,33 +4,20 @@ import EarshotModels
 import EarshotSystem
 import Glibc
 
-/// An open folder, and its path from the downloads folder.
-struct Place {
-  let folder: Folder
-  let path: [FileName]
-
-  func inner(for wanted: FileName) throws(SystemError) -> Place? {
-    try folder.findFolder(for: wanted).map { Place(folder: $0.folder, path: path + [$0.name]) }
-  }
-}
-
 /// A file or folder that a sender has delivered, as it lies in the downloads folder now.
 ///
 /// Its owner on this computer may have changed any of it, so the index only says what to look for.
-/// Nothing is reached through a symlink.
 final class Replica {
-  /// How many entries of a folder are looked at, to tell whether it is the one that was delivered.
-  private static let sampleSize = 1000
+  /// How many files of a folder are looked at, to tell whether it is the one that was delivered.
+  private static let sampleSize = 100
 
   private(set) var record: ReplicaRecord
   let index: ReplicaIndex
   private let home: Place
   private let name: FileName
   private let isFolder: Bool
-  /// From the replica's own folder down to the one that was asked for last. Nil for one that is missing.
-  private var levels: [Place?] = []
-  /// What the sender calls the levels after the first.
-  private var levelNames: [FileName] = []
+  /// Nil for a single file.
+  private(set) var folders: ReplicaFolders?
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
   private var isCancellable = true
 
@@ -48,7 +35,7 @@ final class Replica {
     index = try ReplicaIndex(
       top: record.top, file: record.indexID.map(openIndex), count: record.indexCount)
     guard isFolder else { return }
-    try openTop()
+    folders = try openFolders(making: false)
     // Some disks number their files anew when they are mounted, and a restored folder is new too.
     guard try status.identity.inode == record.inode || isRecognised() else { return nil }
     self.record.inode = status.identity.inode
@@ -59,48 +46,21 @@ final class Replica {
     RelativePath(home.path + [index.top.variant.name(for: name, isFolder: isFolder)])
   }
 
-  /// Opens its folders anew, since they may have been moved while the content arrived. Nothing is
-  /// cancelled from here on.
+  /// Opens its folder anew, since that may have been moved while the content arrived. From here on
+  /// missing folders are made, and nothing is cancelled.
   func beginMerge() throws {
     isCancellable = false
-    guard isFolder else { return }
-    let compared = try levels[0]?.folder.status().identity
-    try openTop()
-    guard try levels[0]?.folder.status().identity == compared else {
-      throw SystemError("find the copy to update", code: ENOENT)
+    guard let compared = try folders?.top.folder.status().identity else { return }
+    folders = try openFolders(making: true)
+    guard try folders?.top.folder.status().identity == compared else {
+      throw SystemError.replicaGone
     }
   }
 
   /// The folder that holds the file at `path`, and the name that is wanted in it.
   func parent(of path: RelativePath) throws -> (place: Place, wanted: FileName)? {
     guard let last = path.names.last else { return (home, name) }
-    return try folder(at: path.names.dropLast()).map { ($0, last) }
-  }
-
-  /// The same, with the folders made that are missing. `made` is told of each.
-  func makeParent(of path: RelativePath, made: (Folder, _ above: Folder) throws -> Void) throws -> (
-    place: Place, wanted: FileName
-  ) {
-    guard let last = path.names.last else { return (home, name) }
-    return (try makeFolder(at: path.names.dropLast(), made: made), last)
-  }
-
-  func folder(at names: ArraySlice<FileName>) throws -> Place? {
-    try descend(to: names) { try $0?.inner(for: $1) }
-  }
-
-  func makeFolder(at names: ArraySlice<FileName>, made: (Folder, _ above: Folder) throws -> Void)
-    throws -> Place
-  {
-    let place = try descend(to: names) { above, wanted in
-      guard let above else { return nil }
-      if let found = try above.inner(for: wanted) { return found }
-      let (name, folder) = try above.folder.makeFolder(for: wanted)
-      try made(folder, above.folder)
-      return Place(folder: folder, path: above.path + [name])
-    }
-    guard let place else { throw SystemError("find the copy to update", code: ENOENT) }
-    return place
+    return try folders?.place(at: path.names.dropLast()).map { ($0, last) }
   }
 
   /// The status of what has that name, if it has that content. With `trustingDates`, a file of the same
@@ -127,43 +87,34 @@ final class Replica {
     }
   }
 
-  private func openTop() throws {
+  private func openFolders(making: Bool) throws -> ReplicaFolders {
     let top = Place(folder: try home.folder.folder(path.names[home.path.count]), path: path.names)
-    (levels, levelNames) = ([top], [])
+    return ReplicaFolders(top, index: index, making: making)
   }
 
-  private func descend(to names: ArraySlice<FileName>, step: (Place?, FileName) throws -> Place?)
-    throws -> Place?
-  {
-    let shared = levelNames.sharedPrefixLength(with: names)
-    levels.removeLast(levelNames.count - shared)
-    levelNames.removeLast(levelNames.count - shared)
-    for name in names.dropFirst(shared) {
-      levels.append(try step(levels[levels.count - 1], name))
-      levelNames.append(name)
-    }
-    return levels[levels.count - 1]
-  }
-
-  /// Whether the folder holds a file that was delivered, or no file at all.
+  /// Whether at least half of the folder's first files are those that were delivered.
   private func isRecognised() throws -> Bool {
-    guard let top = levels[0] else { return false }
+    guard let top = folders?.top else { return false }
     var walk = try TreeWalk(top.folder)
-    var hasOthers = false
-    for _ in 0..<Self.sampleSize {
-      guard let step = try walk.next() else { break }
+    var (files, delivered) = (0, 0)
+    while files < Self.sampleSize, let step = try walk.next() {
       guard case .found(let item) = step else { continue }
-      if try item.parent.status(of: item.name)?.kind == .folder {
+      guard try item.parent.status(of: item.name)?.kind != .folder else {
         // One that cannot be read tells nothing.
         try? walk.enter(item)
-      } else if let known = try index.entry(for: IndexKey(item.path.names[...], isFolder: false)),
+        continue
+      }
+      files += 1
+      if let known = try index.entry(for: IndexKey(item.path.names[...], isFolder: false)),
         try find(known.content, as: item.name, in: item.parent, trustingDates: true) != nil
       {
-        return true
-      } else {
-        hasOthers = true
+        delivered += 1
       }
     }
-    return !hasOthers
+    return 2 * delivered >= files
   }
+}
+
+extension SystemError {
+  static let replicaGone = SystemError("find the copy to update", code: ENOENT)
 }

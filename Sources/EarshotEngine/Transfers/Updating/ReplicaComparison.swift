@@ -40,7 +40,7 @@ struct ReplicaComparison {
     throws -> Verdict
   {
     guard changedFolders.remove(key) == nil, !isResumed, item.isVersion(of: known),
-      try replica.folder(at: item.path.names[...]) != nil
+      try replica.folders?.place(at: item.path.names[...]) != nil
     else { return .wanted }
     return .unchanged
   }

@@ -25,8 +25,8 @@ struct ReplicaStore: Sendable {
   ) async throws -> Replica? {
     var home = Place(folder: downloads, path: [])
     if let senderFolder {
-      guard let inner = try home.inner(for: senderFolder) else { return nil }
-      home = inner
+      guard let (name, folder) = try downloads.findFolder(for: senderFolder) else { return nil }
+      home = Place(folder: folder, path: [name])
     }
     // Through the queue of writes, which may still hold the record of the update before.
     for record in try await database.write({ try ReplicaTable($0).candidates(of: owner) }) {

@@ -6,7 +6,7 @@ import EarshotSystem
 
 /// Brings one transfer's staged content into the downloads folder: as something new, or merged into
 /// the replica that it updates. Its calls block.
-final class Landing {
+final class ContentMover {
   struct Outcome: Sendable {
     /// From the downloads folder.
     let path: RelativePath
@@ -112,7 +112,9 @@ final class Landing {
   private func merge(_ intent: MoveIntent, into replica: Replica, keepingIn versions: FileName)
     async throws -> Outcome
   {
-    let merge = try ReplicaMerge(staging, into: replica, in: openDownloads(), keepingIn: versions)
+    let merge = try ReplicaMerge(
+      staging, of: intent.amended ?? summary, into: replica, in: openDownloads(),
+      keepingIn: versions)
     let result = Result { try merge.run() }
     // Also after an error, since what has been moved is the sender's from now on.
     try merge.sync()
@@ -124,9 +126,8 @@ final class Landing {
       try await database.write(save)
       throw error
     }
-    var amended = intent.amended
-    amended?.details.update = merge.report
     return Outcome(
-      path: replica.path, size: intent.size, digest: intent.digest, amended: amended, record: save)
+      path: replica.path, size: merge.landed.size ?? intent.size, digest: intent.digest,
+      amended: merge.landed, record: save)
   }
 }

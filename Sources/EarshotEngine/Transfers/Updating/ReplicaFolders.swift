@@ -1,0 +1,75 @@
+import EarshotFiles
+import EarshotSystem
+import Glibc
+
+/// An open folder, and its path from the downloads folder.
+struct Place {
+  let folder: Folder
+  let path: [FileName]
+}
+
+/// Opens the folders of a replica by the names that its sender has for them, and never through a symlink.
+///
+/// Entries of one folder follow each other, so the path that was asked for last is kept open.
+final class ReplicaFolders {
+  let top: Place
+  private let index: ReplicaIndex
+  /// Whether folders are made where they are missing.
+  private let isMaking: Bool
+  private var names: [FileName] = []
+  /// One for each of `names`. Nil for one that is missing.
+  private var places: [Place?] = []
+
+  init(_ top: Place, index: ReplicaIndex, making: Bool) {
+    (self.top, self.index, isMaking) = (top, index, making)
+  }
+
+  /// Those on the path that was asked for last.
+  var open: [Folder] { [top.folder] + places.compactMap { $0?.folder } }
+
+  func place(at path: ArraySlice<FileName>) throws -> Place? {
+    let shared = names.sharedPrefixLength(with: path)
+    places.removeLast(names.count - shared)
+    names.removeLast(names.count - shared)
+    for name in path.dropFirst(shared) {
+      places.append(try (places.last ?? top).flatMap { try enter(name, from: $0) })
+      names.append(name)
+    }
+    return places.last ?? top
+  }
+
+  /// Where the disk refuses the name or a file has taken it, this always comes to the same other one.
+  private func enter(_ wanted: FileName, from above: Place) throws -> Place? {
+    var search = NameSearch(for: wanted, isFolder: true)
+    while true {
+      let name = search.name
+      guard try name == wanted || known(name) == nil else {
+        // That is another of the sender's folders.
+        search.skipTakenName()
+        continue
+      }
+      // One that is made again gets the mode that it had.
+      let permissions = isMaking ? try known(wanted)?.permissions ?? 0o777 : nil
+      do {
+        let folder =
+          if let permissions {
+            try above.folder.makeFolder(name, permissions: permissions | 0o700)
+          } else {
+            try above.folder.folder(name)
+          }
+        return Place(folder: folder, path: above.path + [name])
+      } catch {
+        let isShut = error.code == EACCES && (try? above.folder.status(of: name)) != nil
+        // Stricter spellings, such as `_build` for `build`, are more often other folders.
+        let isMissing = error.code == ENOENT && search.variant.spelling >= .ascii
+        if !isMaking, isShut || isMissing { return nil }
+        guard !isShut else { throw error }
+        try search.recover(from: error)
+      }
+    }
+  }
+
+  private func known(_ name: FileName) throws -> IndexEntry? {
+    try index.entry(for: IndexKey((names + [name])[...], isFolder: true))
+  }
+}
