@@ -30,6 +30,10 @@ package final class TLSConnection: @unchecked Sendable {
     peer = PeerID(keyDigest: SHA256.digest(key))
   }
 
+  var cipher: Cipher? {
+    Cipher(rawValue: String(cString: SSL_CIPHER_get_name(SSL_get_current_cipher(session.handle))))
+  }
+
   /// Verifies the peer's certificate chain, and returns nil if it is trusted.
   package func verificationFailure(against trustStore: TrustStore) -> TrustStore
     .VerificationFailure?

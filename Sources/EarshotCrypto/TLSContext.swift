@@ -13,12 +13,16 @@ package final class TLSContext: @unchecked Sendable {
   let bytesPerKey: Int
 
   /// One AES-GCM key is good for about 360 GiB (RFC 8446, section 5.5), and OpenSSL 3.0 never
-  /// changes it unasked.
-  package init(identity: Identity, for purpose: Purpose = .peerLinks, bytesPerKey: Int = 64 << 30)
+  /// changes it unasked. ChaCha20 is used if it is `preferred` at either end.
+  package init(
+    identity: Identity, for purpose: Purpose = .peerLinks, bytesPerKey: Int = 64 << 30,
+    preferring preferred: Cipher = .fastestHere
+  )
     throws(OpenSSLError)
   {
     self.bytesPerKey = bytesPerKey
-    require(earshot_configure_tls(handle))
+    let ciphers = [preferred] + Cipher.allCases.filter { $0 != preferred }
+    require(earshot_configure_tls(handle, ciphers.map(\.rawValue).joined(separator: ":")))
     guard identity.install(in: handle) else {
       throw OpenSSLError("TLS cannot use its key and certificates")
     }

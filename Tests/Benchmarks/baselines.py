@@ -29,7 +29,7 @@ SYNCTHING_CONFIG = """<configuration version="51">
 
 
 @contextmanager
-def ssh_server(hosts, folder):
+def ssh_server(hosts, folder, cipher="aes128-gcm@openssh.com"):
     """Runs sshd on the second host, and yields the command that logs in there."""
     far = hosts[1]
     key, config = folder / "key", folder / "sshd_config"
@@ -43,7 +43,7 @@ def ssh_server(hosts, folder):
     with far.serving(22, "/usr/sbin/sshd", "-D", "-e", "-f", config):
         yield (
             f"ssh -F none -i {key} -o UserKnownHostsFile={folder}/known -o BatchMode=yes"
-            " -o IdentitiesOnly=yes -c aes128-gcm@openssh.com"
+            f" -o IdentitiesOnly=yes -c {cipher}"
         )
 
 
@@ -56,10 +56,10 @@ def time_cp(run, source):
     return run.median("cp", lambda: run.time_copy(source, folder, copy))
 
 
-def time_rsync(run, hosts, source, *, runs=None):
+def time_rsync(run, hosts, source, *, runs=None, **ssh_options):
     near, far = hosts
     folder = run.new_folder()
-    with ssh_server(hosts, run.new_folder()) as ssh:
+    with ssh_server(hosts, run.new_folder(), **ssh_options) as ssh:
 
         def copy():
             near.run("rsync", "-a", "-e", ssh, source, f"{far.address}:{folder}")

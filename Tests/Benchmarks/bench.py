@@ -26,9 +26,11 @@ from run import QUICK_SIZES, Run, Sizes, print_progress
 
 BENCHMARKS = {
     "path": transfers.by_path,
+    "path-masked": transfers.by_path_when_masked,
     "upload": transfers.by_upload,
     "relay": transfers.through_relay,
     "files": transfers.small_files,
+    "files-masked": transfers.small_files_when_masked,
     "gigabit": transfers.on_gigabit,
     "delay": transfers.with_delay,
     "update": updates.again,

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import baselines
+import processors
 from gateways import paired
 from run import Row, format_duration, format_size, timed
 from usage import MIB
@@ -57,15 +58,45 @@ def compare_with_baselines(run, title, source, target, **options):
     )
 
 
+def compare_when_masked(run, title, source, target, processor):
+    """Beside rsync with the same mask, on its faster cipher."""
+    if not processors.CAN_MASK:
+        return
+    processor.check_mask()
+    title, goal = title + processor.remark, f"≤ {target} × rsync"
+    with run.hosts() as hosts:
+        for host in hosts:
+            host.environment |= processor.environment
+        time = time_earshot(run, hosts, source)
+        if not run.can_compare_with("rsync"):
+            yield Row(title, format_duration(time), "", goal, None)
+            return
+        rsync = min(
+            baselines.time_rsync(run, hosts, source, cipher=cipher)
+            for cipher in processor.ssh_ciphers
+        )
+    figure = f"{format_duration(time)}, **{time / rsync:.2f} ×**"
+    yield Row(title, figure, f"rsync {format_duration(rsync)}", goal, time <= target * rsync)
+
+
+def by_path_when_masked(run):
+    for processor in (processors.WITHOUT_SHA, processors.WITHOUT_SHA_OR_AES):
+        yield from compare_when_masked(run, "The same", run.large_file, 0.7, processor)
+
+
+def small_files_when_masked(run):
+    yield from compare_when_masked(run, "The same", run.small_files, 0.5, processors.WITHOUT_SHA)
+
+
 def by_path(run):
     yield compare_with_baselines(
-        run, f"{format_size(run.sizes.file)} file by path", run.large_file, 0.5
+        run, f"{format_size(run.sizes.file)} file by path", run.large_file, 0.4
     )
 
 
 def by_upload(run):
     yield compare_with_baselines(
-        run, "The file by `curl -T`", run.large_file, 0.75, send=send_by_curl
+        run, "The file by `curl -T`", run.large_file, 0.5, send=send_by_curl
     )
 
 
@@ -75,7 +106,7 @@ def through_relay(run):
 
 def small_files(run):
     yield compare_with_baselines(
-        run, f"{run.sizes.files:,} files of 1–16 KiB", run.small_files, 0.75
+        run, f"{run.sizes.files:,} files of 1–16 KiB", run.small_files, 0.5
     )
 
 
@@ -116,7 +147,7 @@ def with_delay(run):
 
 def stream(run):
     """Pipes the file into `cksum` through Earshot and through ssh. Neither end limits the rate."""
-    title, target = "A stream, curl to curl", "≥ 1.0 × the rate through ssh"
+    title, target = "A stream, curl to curl", "≥ 1.1 × the rate through ssh"
     source = run.large_file
     with run.hosts() as (near, far):
         expected = near.shell(f"cksum < {source}")
@@ -147,4 +178,4 @@ def stream(run):
             script = f"{login} {far.address} cksum < {source}"
             ssh = run.median("ssh", lambda: rate_of(lambda: near.shell(script)))
     figure = f"{format_rate(earshot)}, **{earshot / ssh:.2f} ×**"
-    yield Row(title, figure, f"ssh {format_rate(ssh)}", target, earshot >= ssh)
+    yield Row(title, figure, f"ssh {format_rate(ssh)}", target, earshot >= 1.1 * ssh)

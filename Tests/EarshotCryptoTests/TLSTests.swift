@@ -1,8 +1,9 @@
-import EarshotCrypto
 import EarshotRuntime
 import EarshotSystem
 import Glibc
 import Testing
+
+@testable import EarshotCrypto
 
 /// Both ends of a TLS connection over a socket pair.
 struct TLSPair {
@@ -35,6 +36,26 @@ extension TLSConnection {
   init() throws {
     ada = try Identity(pem: Identity.generatePEM())
     bob = try Identity(pem: Identity.generatePEM())
+  }
+
+  @Test(arguments: Cipher.allCases, Cipher.allCases)
+  func chaChaIsUsedIfEitherEndPrefersIt(client: Cipher, server: Cipher) async throws {
+    let (near, far) = try AsyncDescriptor.pair()
+    async let accepted = TLSConnection(
+      over: far, as: .server, context: .init(identity: bob, preferring: server))
+    let dialled = try await TLSConnection(
+      over: near, as: .client, context: .init(identity: ada, preferring: client))
+    let wanted: Cipher = [client, server].contains(.chaCha) ? .chaCha : .aes
+    #expect(try await [dialled.cipher, accepted.cipher] == [wanted, wanted])
+  }
+
+  @Test(arguments: [
+    ("OPENSSL_ia32cap=0xfffa3203078bfffd:0x40069c219c07ab", Cipher.aes),
+    ("OPENSSL_ia32cap=0xfdfa3201078bfffd:0x40069c019c07ab env:~0x200000200000000", .chaCha),
+    ("OPENSSL_armcap=0xbd", .aes), ("OPENSSL_armcap=0x81", .chaCha), ("", .aes),
+  ])
+  func aProcessorWithoutAESInstructionsPrefersChaCha(settings: String, fastest: Cipher) {
+    #expect(Cipher.fastest(with: settings) == fastest)
   }
 
   @Test func eachEndLearnsTheOthersKey() async throws {

@@ -97,9 +97,9 @@ package struct ContentFeatures: OptionSet, Sendable {
 package enum ContentLimits {
   /// How much of a file is read or written at a time.
   package static let pieceBytes = 256 * 1024
-  /// How much of a hole passes at a time. Two checkpoints that overshoot by this fit in the window.
+  /// How much of a hole passes at a time. No piece is larger.
   package static let holeBytes = 2 << 20
-  /// The receiver syncs and records its position after this many bytes.
+  /// The receiver syncs and records its position after this many bytes, or more if its disk is still busy.
   package static let checkpointBytes: Int64 = 8 << 20
   /// The sender stays within this many bytes of what is synced, so no crash loses more.
   package static let window: Int64 = 28 << 20

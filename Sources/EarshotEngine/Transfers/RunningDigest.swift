@@ -1,6 +1,6 @@
-import EarshotCrypto
 import EarshotDomain
 import EarshotFiles
+import EarshotRuntime
 
 /// The hashes of as much of one file as has passed. It takes each byte once, however often that
 /// byte is sent.
@@ -8,18 +8,22 @@ import EarshotFiles
 /// Safe to share because a transfer's work runs one piece after another (`LiveTransfer.startWork`).
 final class RunningDigest: @unchecked Sendable {
   private lazy var fast = XXH3()
-  private var sha256: SHA256?
+  private var sha256: BackgroundSHA256?
   private var entry = 0
   /// How many bytes it has taken.
   private(set) var length: Int64 = 0
 
-  /// SHA-256 is slow, and so is taken only where it is needed.
-  var includesSHA256: Bool {
-    get { sha256 != nil }
-    set {
-      guard newValue != includesSHA256 else { return }
+  /// Call it around all that one link carries. SHA-256 is slow, and so is taken only where it is needed.
+  func running(withSHA256 isNeeded: Bool, on runtime: Runtime, _ work: () async throws -> Void)
+    async throws
+  {
+    if isNeeded != (sha256 != nil) {
       reset()
-      sha256 = newValue ? SHA256() : nil
+      sha256 = isNeeded ? BackgroundSHA256(runtime) : nil
+    }
+    do { try await work() } catch {
+      await sha256?.rest()
+      throw error
     }
   }
 
@@ -28,7 +32,7 @@ final class RunningDigest: @unchecked Sendable {
   func begin(
     at position: ContentPosition, buffer: RawBuffer,
     read: (UnsafeMutableRawBufferPointer, _ offset: Int64) throws -> Int
-  ) throws -> Bool {
+  ) async throws -> Bool {
     if entry != position.entries { reset() }
     entry = position.entries
     while length < position.offset {
@@ -36,35 +40,40 @@ final class RunningDigest: @unchecked Sendable {
       let wanted = min(buffer.bytes.count, Int(clamping: position.offset - length))
       let count = try read(buffer[0..<wanted], length)
       guard count > 0 else { return false }
-      add(UnsafeRawBufferPointer(buffer[0..<count]), at: length)
+      await add(UnsafeRawBufferPointer(buffer[0..<count]), at: length)
     }
     return true
   }
 
-  func add(_ bytes: UnsafeRawBufferPointer, at offset: Int64) {
+  func add(_ bytes: UnsafeRawBufferPointer, at offset: Int64) async {
     let known = length - offset
     guard known < bytes.count else { return }
     let new = UnsafeRawBufferPointer(rebasing: bytes[Int(known)...])
     fast.update(new)
-    sha256?.update(new)
+    await sha256?.update(new)
     length = offset + Int64(bytes.count)
   }
 
   /// Takes a hole's zeros, with which it overwrites `buffer`.
-  func add(hole count: Int, at offset: Int64, buffer: RawBuffer) {
+  func add(hole count: Int, at offset: Int64, buffer: RawBuffer) async {
     let zeros = buffer[0..<min(count, buffer.bytes.count)]
     zeros.initializeMemory(as: UInt8.self, repeating: 0)
     for done in stride(from: 0, to: count, by: buffer.bytes.count) {
-      add(UnsafeRawBufferPointer(rebasing: zeros.prefix(count - done)), at: offset + Int64(done))
+      await add(
+        UnsafeRawBufferPointer(rebasing: zeros.prefix(count - done)), at: offset + Int64(done))
     }
   }
 
-  func finish() -> FileHashes {
+  func finish() async -> FileHashes {
     length = 0
-    return FileHashes(checksum: fast.finish(), sha256: (sha256?.finish()).map(SHA256Digest.init))
+    return FileHashes(checksum: fast.finish(), sha256: await sha256?.finish())
   }
 
-  func reset() { if length > 0 { _ = finish() } }
+  func reset() {
+    guard length > 0 else { return }
+    _ = fast.finish()
+    (length, sha256) = (0, sha256.map { BackgroundSHA256($0.runtime) })
+  }
 }
 
 struct FileHashes {

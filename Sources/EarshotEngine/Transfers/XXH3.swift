@@ -36,7 +36,7 @@ final class XXH3 {
   }
 
   func update(_ bytes: UnsafeRawBufferPointer) {
-    XXH3_128bits_update(state, bytes.baseAddress, bytes.count)
+    earshot_xxh3_update(state, bytes.baseAddress, bytes.count)
   }
 
   /// Returns the checksum, and starts afresh.

@@ -10,17 +10,18 @@
 #include <openssl/x509v3.h>
 
 // The settings that every link shares. Returns 1 on success.
-static inline int earshot_configure_tls(SSL_CTX *context) {
+static inline int earshot_configure_tls(SSL_CTX *context, const char *ciphers) {
   // Frames say where they end, so a connection that is cut short cannot pass for a whole one.
   SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+  // A server goes by its own order of ciphers, unless the client has ChaCha20 first.
+  SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
   SSL_CTX_set_read_ahead(context, 1);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_max_cert_list(context, 32 * 1024);
   return SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
          SSL_CTX_set1_groups_list(context, "X25519:P-256") && SSL_CTX_set_num_tickets(context, 0) &&
-         SSL_CTX_set_ciphersuites(context,
-                                  "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256");
+         SSL_CTX_set_ciphersuites(context, ciphers);
 }
 
 // For HTTPS, whose clients may be older. Returns 1 on success.
@@ -28,7 +29,7 @@ static inline int earshot_allow_tls12(SSL_CTX *context) {
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
   return SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
          SSL_CTX_set1_groups_list(context, "X25519:P-256:P-384") &&
-         SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");
+         SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM+AES128:ECDHE+AESGCM:ECDHE+CHACHA20");
 }
 
 static inline int earshot_add_chain_certificate(SSL_CTX *context, X509 *certificate) {

@@ -2,6 +2,7 @@ import EarshotCrypto
 import EarshotDomain
 import EarshotFiles
 import EarshotModels
+import EarshotRuntime
 import EarshotSystem
 import Foundation
 import TestSupport
@@ -195,12 +196,22 @@ import Testing
     #expect(DiskSpace(total: 1 << 40, available: 3 << 30).spare == 2 << 30)
   }
 
-  @Test func bytesThatAreSentAgainAreHashedOnce() {
-    let (digest, bytes) = (RunningDigest(), Array(0..<100 as Range<UInt8>))
-    digest.includesSHA256 = true
-    for range in [0..<60, 20..<40, 40..<100] {
-      bytes[range].withUnsafeBytes { digest.add($0, at: Int64(range.lowerBound)) }
+  /// The pieces are in and out of step with the blocks of the hashing thread, and a link ends between.
+  @Test(arguments: [1, 1000, 65_536]) func bytesThatAreSentAgainAreHashedOnce(scale: Int)
+    async throws
+  {
+    let (digest, bytes) = (RunningDigest(), RawBuffer(size: 100 * scale))
+    var random = SeededRandom(seed: 1)
+    bytes.bytes.copyBytes(from: random.data(count: 100 * scale))
+    for range in [0..<60, 20..<40, 40..<61, 61..<100] {
+      try? await digest.running(withSHA256: true, on: Runtime()) {
+        let (start, end) = (range.lowerBound * scale, range.upperBound * scale)
+        await digest.add(UnsafeRawBufferPointer(bytes[start..<end]), at: Int64(start))
+        if range.upperBound == 61 { throw CancellationError() }
+      }
     }
-    #expect(digest.finish().sha256?.bytes == SHA256.digest(bytes))
+    let hashes = await digest.finish()
+    #expect(hashes.sha256?.bytes == SHA256.digest(Array(bytes.bytes)))
+    #expect(hashes.checksum == XXH3.checksum(of: Array(bytes.bytes)))
   }
 }

@@ -17,6 +17,7 @@ final class Checkpointer {
   private lazy var syncer = runtime.worker(named: "sync")
   /// One that has failed stays here, since no later checkpoint may cover what it could not sync.
   private var saving: Task<ContentPosition, any Error>?
+  private let busy = Locked(false)
   private var lastStart: Instant
 
   init(database: Database, runtime: Runtime) {
@@ -24,6 +25,9 @@ final class Checkpointer {
     self.database = database
     lastStart = runtime.now
   }
+
+  /// Whether `finish` would have to wait.
+  var isBusy: Bool { busy.withLock { $0 } }
 
   func isDue(at now: ContentPosition, after last: Checkpoint) -> Bool {
     now.bytes - last.position.bytes >= ContentLimits.checkpointBytes
@@ -42,8 +46,10 @@ final class Checkpointer {
   /// Syncs `unsynced`, and then saves `staging`. Call `finish` first.
   func start(saving staging: StagingRecord, after unsynced: UnsyncedItems, growing: File?) {
     lastStart = runtime.now
+    busy.withLock { $0 = true }
     // Not on the receiver's thread, since that may not be free until the next checkpoint is due.
-    saving = runtime.spawnThrowing { [syncer, database] in
+    saving = runtime.spawnThrowing { [syncer, database, busy] in
+      defer { busy.withLock { $0 = false } }
       try await syncer.run(unsynced.sync)
       syncer.post { growing?.releaseCache() }
       try await database.write(staging.save)

@@ -7,11 +7,12 @@ import EarshotStore
 import EarshotSystem
 import Glibc
 
-/// Reads, checks and stages one transfer's content, in one pass on a thread of its own.
+/// Reads, checks and stages one transfer's content, on a thread of its own.
 actor ContentReceiver {
   private let worker: WorkerExecutor
   nonisolated var unownedExecutor: UnownedSerialExecutor { worker.asUnownedSerialExecutor() }
 
+  private let runtime: Runtime
   private let mover: ContentMover
   private var summary: TransferSummary { mover.summary }
   private let digest: RunningDigest
@@ -43,6 +44,7 @@ actor ContentReceiver {
     checkpointer = Checkpointer(database: mover.database, runtime: runtime)
     validator = ContentValidator(of: mover.summary, resumingAt: ContentPosition())
     self.mover = mover
+    self.runtime = runtime
     self.digest = digest
     self.progress = progress
     self.waitingFor = waitingFor
@@ -53,12 +55,14 @@ actor ContentReceiver {
   func receive(from source: some ContentSource) async throws {
     var source = source
     waitingFor.withLock { $0 = .disk }
-    digest.includesSHA256 = summary.kind == .file || !source.features.contains(.checksums)
+    let needsSHA256 = summary.kind == .file || !source.features.contains(.checksums)
     let files = try await openStaging()
     do {
       try await source.acknowledge(validator.position)
-      try catchUpDigest(with: files)
-      while try await receivePiece(from: &source, into: files) {}
+      try await digest.running(withSHA256: needsSHA256, on: runtime) {
+        try await catchUpDigest(with: files)
+        while try await receivePiece(from: &source, into: files) {}
+      }
     } catch {
       try await checkpointer.finish()
       if hasUnsavedChanges, error.isInterruption || error.isDiskFull {
@@ -123,9 +127,9 @@ actor ContentReceiver {
   }
 
   /// Hashes the part of the file that arrived earlier. The sender hashes its copy meanwhile.
-  private func catchUpDigest(with files: StagedFiles) throws {
+  private func catchUpDigest(with files: StagedFiles) async throws {
     if digest.length > validator.position.offset { digest.reset() }
-    let isCaughtUp = try digest.begin(at: validator.position, buffer: buffer) {
+    let isCaughtUp = try await digest.begin(at: validator.position, buffer: buffer) {
       try files.unfinished?.file.read(into: $0, at: $1) ?? 0
     }
     guard isCaughtUp else { throw Failure.checksumMismatch(summary.name.text) }
@@ -137,6 +141,7 @@ actor ContentReceiver {
   {
     // `validator` moves on only once the disk has the piece, since a checkpoint may follow an error.
     var next = validator
+    let offset = validator.position.offset
     var isCheckpointVoid = false
     waitingFor.withLock { $0 = .peer }
     let piece = try await source.next(into: buffer.bytes)
@@ -144,22 +149,18 @@ actor ContentReceiver {
     switch piece {
     case .entry(let entry):
       try next.begin(entry)
-      if let skipped = try add(entry, to: files) {
+      if let skipped = try await add(entry, to: files) {
         next = validator
         try next.amend(.skipped(skipped))
       }
     case .data(let bytes):
       try next.add(bytes: bytes.count)
-      try extendFile(in: files, from: source) { offset in
-        try files.write(bytes, at: offset)
-        digest.add(bytes, at: offset)
-      }
+      try extendFile(in: files, from: source) { try files.write(bytes, at: offset) }
+      await digest.add(bytes, at: offset)
     case .hole(let count):
       try next.add(bytes: count)
-      try extendFile(in: files, from: source) { offset in
-        try files.skip(to: offset + Int64(count))
-        digest.add(hole: count, at: offset, buffer: buffer)
-      }
+      try extendFile(in: files, from: source) { try files.skip(to: offset + Int64(count)) }
+      await digest.add(hole: count, at: offset, buffer: buffer)
     case .endOfFile(let sent):
       try next.endFile()
       try await endFile(sent, from: source, in: files)
@@ -188,14 +189,12 @@ actor ContentReceiver {
     validator = next
     hasUnsavedChanges = true
     progress.withLock { $0 = next.bytes }
-    if isCheckpointVoid || checkpointer.isDue(at: next.position, after: staging.checkpoint) {
-      try await checkpoint(files, telling: source)
-    }
+    try await checkpointIfDue(files, telling: source, atOnce: isCheckpointVoid)
     return true
   }
 
   /// Returns what has to be left out instead.
-  private func add(_ entry: ContentEntry, to files: StagedFiles) throws -> Transfer.Skipped? {
+  private func add(_ entry: ContentEntry, to files: StagedFiles) async throws -> Transfer.Skipped? {
     let number = validator.position.entries
     switch entry.kind {
     case .folder:
@@ -207,18 +206,18 @@ actor ContentReceiver {
     case .file:
       let file = try files.beginFile(entry, number: number)
       self.entry = entry
-      _ = try digest.begin(at: validator.position, buffer: buffer, read: file.read(into:at:))
+      _ = try await digest.begin(at: validator.position, buffer: buffer, read: file.read(into:at:))
     }
     return nil
   }
 
   private func extendFile(
     in files: StagedFiles, from source: some ContentSource,
-    by write: (_ offset: Int64) throws -> Void
+    by write: () throws -> Void
   ) throws {
     let maySkip = source.features.contains(.amendments)
     do {
-      try write(validator.position.offset)
+      try write()
     } catch let error as SystemError where error.code == EFBIG && maySkip && summary.kind == .folder
     {
       let skipped = Transfer.Skipped(
@@ -234,7 +233,7 @@ actor ContentReceiver {
     _ sent: FileDigest?, from source: some ContentSource, in files: StagedFiles
   ) async throws {
     guard let entry = entry.take() else { return }
-    let arrived = digest.finish()
+    let arrived = await digest.finish()
     guard sent.map(arrived.matches) != false else {
       let mismatch = Failure.checksumMismatch(
         entry.path.names.isEmpty ? summary.name.text : entry.path.text)
@@ -252,18 +251,38 @@ actor ContentReceiver {
   private func discardFile(in files: StagedFiles) throws {
     (entry, isResumedFile, hasUnsavedChanges) = (nil, false, true)
     validator.rewindFile()
+    acknowledgedBytes = min(acknowledgedBytes, validator.position.bytes)
     digest.reset()
     try files.discardFile()
   }
 
-  private func checkpoint(_ files: StagedFiles, telling source: some ContentSource) async throws {
-    let synced = try await checkpointer.finish()
-    try startCheckpoint(of: files)
-    // The sender reads these only as its window fills, so many small steps would clog the link.
-    guard let synced, abs(synced.bytes - acknowledgedBytes) >= ContentLimits.checkpointBytes / 2
-    else { return }
-    acknowledgedBytes = synced.bytes
-    try await source.acknowledge(synced)
+  /// Whether the sender may be waiting to hear of a checkpoint before its next piece.
+  private var isWindowFull: Bool {
+    validator.position.bytes - acknowledgedBytes > ContentLimits.window
+      - Int64(ContentLimits.holeBytes)
+  }
+
+  /// It waits for the checkpoint before only if it must, so a slow disk gets fewer and larger ones.
+  private func checkpointIfDue(
+    _ files: StagedFiles, telling source: some ContentSource, atOnce: Bool
+  )
+    async throws
+  {
+    guard atOnce || isWindowFull || !checkpointer.isBusy else { return }
+    repeat {
+      // The sender reads these only as its window fills, so many small steps would clog the link.
+      if let synced = try await checkpointer.finish(),
+        isWindowFull || abs(synced.bytes - acknowledgedBytes) >= ContentLimits.checkpointBytes / 2
+      {
+        acknowledgedBytes = synced.bytes
+        try await source.acknowledge(synced)
+      }
+      if atOnce || isWindowFull
+        || checkpointer.isDue(at: validator.position, after: staging.checkpoint)
+      {
+        try startCheckpoint(of: files)
+      }
+    } while isWindowFull
   }
 
   private func startCheckpoint(of files: StagedFiles) throws {

@@ -17,6 +17,8 @@ final class StagedFiles {
   private static let journalName = FileName(fitting: "ledger")
   static let parts = [contentName, journalName, Manifest.fileName]
 
+  private static let writeBackBytes: Int64 = 2 << 20
+
   private let top: Folder
   private var journal: RecordWriter
   private var manifest: Manifest
@@ -85,6 +87,9 @@ final class StagedFiles {
   func write(_ bytes: UnsafeRawBufferPointer, at offset: Int64) throws {
     try freeSpace.spend(Int64(bytes.count))
     try unfinished?.file.write(bytes, at: offset)
+    // Otherwise the disk would rest between one checkpoint and the next.
+    let step = Self.writeBackBytes
+    if (offset + Int64(bytes.count)) / step > offset / step { unfinished?.file.startWriteBack() }
   }
 
   /// Lengthens the file to `size` with a hole.

@@ -53,12 +53,13 @@ actor ContentSender {
       waitingFor.withLock { $0 = .peer }
     }
     do {
-      digest.includesSHA256 = !sink.features.contains(.checksums)
       position = try await sink.open(id)
       syncedBytes = position.bytes
       await onStart(position)
       waitingFor.withLock { $0 = .disk }
-      try await sendEntries(to: &sink)
+      try await digest.running(withSHA256: !sink.features.contains(.checksums), on: runtime) {
+        try await sendEntries(to: &sink)
+      }
       waitingFor.withLock { $0 = .peer }
       try await sink.write(.end)
       try await sink.flush()
@@ -185,7 +186,7 @@ actor ContentSender {
     let isInPlace = content.source.path != nil
     if position.offset == 0 || isInPlace && digest.length > listed.size { digest.reset() }
     guard !isInPlace || position.offset <= listed.size else { return nil }
-    let isCaughtUp = try digest.begin(at: position, buffer: buffer) {
+    let isCaughtUp = try await digest.begin(at: position, buffer: buffer) {
       try file.read(into: $0, at: listed.start + $1)
     }
     guard isCaughtUp else { return nil }
@@ -197,17 +198,17 @@ actor ContentSender {
       let wanted = Int(
         min(rest, length, Int64(isHole ? ContentLimits.holeBytes : ContentLimits.pieceBytes)))
       if isHole {
-        digest.add(hole: wanted, at: position.offset, buffer: buffer)
+        await digest.add(hole: wanted, at: position.offset, buffer: buffer)
         try await write(.hole(wanted), of: wanted, to: &sink)
         continue
       }
       let count = try file.read(into: buffer[0..<wanted], at: listed.start + position.offset)
       guard count > 0 else { return nil }
       let bytes = UnsafeRawBufferPointer(buffer[0..<count])
-      digest.add(bytes, at: position.offset)
+      await digest.add(bytes, at: position.offset)
       try await write(.data(bytes), of: count, to: &sink)
     }
-    return digest.finish()
+    return await digest.finish()
   }
 
   private func endFile(_ hashes: FileHashes, to sink: inout some ContentSink) async throws {
