@@ -161,13 +161,18 @@ package final class File: DiskItem {
   package func releaseCache() { posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED) }
 }
 
-/// An uninitialised, aligned buffer for file I/O.
+/// A buffer for file I/O. It has pages of its own, which go back to the system with it, where malloc
+/// would keep them for each thread that ever had one.
 package final class RawBuffer {
   package let bytes: UnsafeMutableRawBufferPointer
 
-  package init(size: Int) { bytes = .allocate(byteCount: size, alignment: 64) }
+  package init(size: Int) {
+    let start = mmap(nil, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+    precondition(start != MAP_FAILED, "\(SystemError("get memory"))")
+    bytes = UnsafeMutableRawBufferPointer(start: start, count: size)
+  }
 
-  deinit { bytes.deallocate() }
+  deinit { munmap(bytes.baseAddress, bytes.count) }
 
   package subscript(range: Range<Int>) -> UnsafeMutableRawBufferPointer {
     UnsafeMutableRawBufferPointer(rebasing: bytes[range])

@@ -16,11 +16,13 @@ final class BackgroundSHA256: @unchecked Sendable {
   }
 
   private static let blockCount = 8
+  /// Up to this many bytes, as of a photo, are hashed by the caller: a thread would not pay.
+  private static let smallFileBytes = 4 << 20
 
   let runtime: Runtime
   private let hash = SHA256()
   private let backlog = Locked(Backlog())
-  /// These two exist only once there are more bytes than one block holds.
+  /// These two exist only while a large file passes.
   private var worker: (any WorkQueue)?
   private var blocks: [RawBuffer] = []
   private var current = 0
@@ -31,7 +33,7 @@ final class BackgroundSHA256: @unchecked Sendable {
 
   func update(_ bytes: UnsafeRawBufferPointer) async {
     length += Int64(bytes.count)
-    guard worker != nil || length > ContentLimits.pieceBytes else { return hash.update(bytes) }
+    guard worker != nil || length > Self.smallFileBytes else { return hash.update(bytes) }
     if worker == nil {
       worker = runtime.worker(named: "hash")
       blocks = (0..<Self.blockCount).map { _ in RawBuffer(size: ContentLimits.pieceBytes) }

@@ -197,7 +197,7 @@ import Testing
   }
 
   /// The pieces are in and out of step with the blocks of the hashing thread, and a link ends between.
-  @Test(arguments: [1, 1000, 65_536]) func bytesThatAreSentAgainAreHashedOnce(scale: Int)
+  @Test(arguments: [1, 100_000, 262_144]) func bytesThatAreSentAgainAreHashedOnce(scale: Int)
     async throws
   {
     let (digest, bytes) = (RunningDigest(), RawBuffer(size: 100 * scale))
