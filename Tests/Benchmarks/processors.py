@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,7 @@ class Processor:
 
     def check_mask(self):
         """Raises unless OpenSSL is slower with the mask, where the machine has what that hides."""
-        with open("/proc/cpuinfo") as info:
-            flags = info.read().split()
+        flags = Path("/proc/cpuinfo").read_text().split()
         for flag, algorithm in self.hides:
             if flag in flags and rate(algorithm, self.environment) > rate(algorithm, {}) / 1.5:
                 raise RuntimeError(f"The mask {self.mask} does not slow {algorithm}")

@@ -152,12 +152,12 @@ final class StagedFiles {
     unsynced.add(folder)
   }
 
-  /// With what has to be synced for it to hold. The journal serves only to go back to a checkpoint, so
-  /// the one at the content's end can do without.
+  /// With what has to be synced for it to hold. The one at the content's end spares the journal's sync:
+  /// if that is lost, only a retry of a failed move has to start over.
   func makeCheckpoint(at position: ContentPosition, isLast: Bool = false) throws -> (
     Checkpoint, UnsyncedItems
   ) {
-    for list in try [isLast || !journal.flush() ? nil : journal.file, manifest.flush()] {
+    for list in try [journal.flush() && !isLast ? journal.file : nil, manifest.flush()] {
       guard let list else { continue }
       unsynced.add(list)
       unsynced.add(top)
