@@ -54,8 +54,7 @@ extension Array: BinaryCodable where Element: BinaryCodable {
 
   package func write(to writer: inout BinaryWriter) {
     guard Element.self == UInt8.self else { return writer.writeList(self) { $1.write(to: &$0) } }
-    UInt32(count).write(to: &writer)
-    withUnsafeBytes { writer.bytes.append(contentsOf: $0) }
+    writer.write(unsafeBitCast(self, to: [UInt8].self))
   }
 }
 

@@ -13,6 +13,7 @@ from pages import (
     drop,
     drop_and_send,
     nav_link,
+    paste_picture,
     peer_card,
     png,
 )
@@ -72,13 +73,7 @@ def test_a_drop_on_an_unpaired_peer_invites_first(open_dashboard, alice, bob, al
 
 
 def test_a_pasted_picture_is_sent_after_confirmation_and_previewed(chat, open_dashboard, bob, pair):
-    chat.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    chat.evaluate(
-        """bytes => navigator.clipboard.write([new ClipboardItem(
-            {"image/png": new Blob([new Uint8Array(bytes)], {type: "image/png"})})])""",
-        list(png(64, 48)),
-    )
-    composer(chat).press("Control+v")
+    paste_picture(chat, png(64, 48))
     expect(attachments(chat)).to_contain_text("image.png")
     expect(attachments(chat).locator("img")).to_have_js_property("naturalWidth", 64)
     assert_accessible(chat)

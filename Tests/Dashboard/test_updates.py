@@ -11,6 +11,7 @@ from pages import (
     dialog,
     drop,
     drop_and_send,
+    paste_picture,
     peer_card,
     png,
 )
@@ -116,13 +117,7 @@ def test_only_a_name_and_kind_that_this_gateway_sent_is_asked_about(
     drop_and_send(chat, *(tmp_path / name for name in ("theirs", "report", "plan")))
     expect(chat.locator(".transfer.completed")).to_have_count(7)
 
-    chat.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    chat.evaluate(
-        """bytes => navigator.clipboard.write([new ClipboardItem(
-            {"image/png": new Blob([new Uint8Array(bytes)], {type: "image/png"})})])""",
-        list(png(64, 48)),
-    )
-    composer(chat).press("Control+v")
+    paste_picture(chat, png(64, 48))
     expect(attachments(chat)).to_contain_text("image.png")
     chat.keyboard.press("Enter")
     expect(chat.locator(".transfer.completed")).to_have_count(8)

@@ -50,8 +50,8 @@ final class BackgroundSHA256: @unchecked Sendable {
     }
   }
 
-  /// Gives up the thread and the memory, until there is more to hash.
-  func rest() async {
+  /// Waits until all is hashed, and frees `worker` and `blocks` until the next `update`.
+  func drain() async {
     guard worker != nil else { return }
     handOver()
     await wait(untilAtMost: 0)
@@ -60,7 +60,7 @@ final class BackgroundSHA256: @unchecked Sendable {
 
   /// Returns the digest, and starts afresh.
   func finish() async -> SHA256Digest {
-    await rest()
+    await drain()
     length = 0
     return SHA256Digest(hash.finish())
   }

@@ -7,7 +7,7 @@ import EarshotRuntime
 ///
 /// Safe to share because a transfer's work runs one piece after another (`LiveTransfer.startWork`).
 final class RunningDigest: @unchecked Sendable {
-  private lazy var fast = XXH3()
+  private lazy var xxh3 = XXH3()
   private var sha256: BackgroundSHA256?
   private var entry = 0
   /// How many bytes it has taken.
@@ -22,7 +22,7 @@ final class RunningDigest: @unchecked Sendable {
       sha256 = isNeeded ? BackgroundSHA256(runtime) : nil
     }
     do { try await work() } catch {
-      await sha256?.rest()
+      await sha256?.drain()
       throw error
     }
   }
@@ -49,7 +49,7 @@ final class RunningDigest: @unchecked Sendable {
     let known = length - offset
     guard known < bytes.count else { return }
     let new = UnsafeRawBufferPointer(rebasing: bytes[Int(known)...])
-    fast.update(new)
+    xxh3.update(new)
     await sha256?.update(new)
     length = offset + Int64(bytes.count)
   }
@@ -66,12 +66,12 @@ final class RunningDigest: @unchecked Sendable {
 
   func finish() async -> FileHashes {
     length = 0
-    return FileHashes(checksum: fast.finish(), sha256: await sha256?.finish())
+    return FileHashes(checksum: xxh3.finish(), sha256: await sha256?.finish())
   }
 
   func reset() {
     guard length > 0 else { return }
-    _ = fast.finish()
+    _ = xxh3.finish()
     (length, sha256) = (0, sha256.map { BackgroundSHA256($0.runtime) })
   }
 }

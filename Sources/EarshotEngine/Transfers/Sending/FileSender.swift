@@ -263,7 +263,8 @@ package final class FileSender {
     return peers
   }
 
-  /// While any of them may be able to, each of the others has a transfer that fails.
+  /// Throws if a peer is a device, or if all are known to be too old. Otherwise `TransferSync.tellPeer`
+  /// fails the transfer of each one that is too old.
   private func checkCanUpdate(_ peers: [PeerID]) throws(Failure) {
     for peer in peers { try drivers.requireGateway(peer, for: "updates") }
     if !peers.isEmpty,

@@ -35,10 +35,10 @@ struct FileVersionCheck {
     (self.file, self.past, self.isResumed) = (file, past, isResumed)
     opened = SourceEntry(status, at: past.listed.entry.path)
     // Two changes within one tick leave the same date.
-    let isSettled = !status.hasChanged(
+    let isPastTick = !status.hasChanged(
       within: status.hasCoarseDates ? .seconds(2) : .milliseconds(10))
-    trustsDates = isSettled && !(isResumed && status.hasCoarseDates)
-    if !isSettled { opened.entry.version = nil }
+    trustsDates = isPastTick && !(isResumed && status.hasCoarseDates)
+    if !isPastTick { opened.entry.version = nil }
   }
 
   /// `checksum` is of the `opened.size` bytes that were read. They are read again only if the file's

@@ -10,7 +10,7 @@ import FoundationEssentials
 final class ReplicaCleaner: ExpiringWork {
   private nonisolated static let interval = Duration.seconds(86_400)
   /// An owner who moves a replica away for a while, or a drive that takes turns, may bring it back.
-  private static let patience = Duration.seconds(90 * 86_400)
+  private static let gracePeriod = Duration.seconds(90 * 86_400)
 
   private let context: EngineContext
   private let disk: DownloadsDisk
@@ -71,8 +71,8 @@ final class ReplicaCleaner: ExpiringWork {
       }
       return missing
     }
-    try await context.database.write { [patience = Self.patience] in
-      try ReplicaTable($0).noteMissing(missing, at: now, forgettingAfter: patience)
+    try await context.database.write { [gracePeriod = Self.gracePeriod] in
+      try ReplicaTable($0).noteMissing(missing, at: now, forgettingAfter: gracePeriod)
     }
   }
 

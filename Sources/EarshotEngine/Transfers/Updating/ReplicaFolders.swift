@@ -38,7 +38,7 @@ final class ReplicaFolders {
     return places.last ?? top
   }
 
-  /// Where the disk refuses the name or a file has taken it, this always comes to the same other one.
+  /// Where the disk refuses `wanted` or a file has taken it, the same variant is chosen each time.
   private func enter(_ wanted: FileName, from above: Place) throws -> Place? {
     var search = NameSearch(for: wanted, isFolder: true)
     while true {
@@ -59,11 +59,11 @@ final class ReplicaFolders {
           }
         return Place(folder: folder, path: above.path + [name])
       } catch {
-        let isShut = error.code == EACCES && (try? above.folder.status(of: name)) != nil
+        let isUnreadable = error.code == EACCES && (try? above.folder.status(of: name)) != nil
         // Stricter spellings, such as `_build` for `build`, are more often other folders.
         let isMissing = error.code == ENOENT && search.variant.spelling >= .ascii
-        if !isMaking, isShut || isMissing { return nil }
-        guard !isShut else { throw error }
+        if !isMaking, isUnreadable || isMissing { return nil }
+        guard !isUnreadable else { throw error }
         try search.recover(from: error)
       }
     }

@@ -50,7 +50,7 @@ final class ReplicaMerge {
     // Folders come first, so that no file lies in one that is more open than the sender's.
     try Manifest.forEachArrival(in: hidden, at: manifest) { arrival in
       guard arrival.entry.kind == .folder else { return }
-      // One that is shut is listed when its date is due.
+      // The second pass meets the same error, and adds the folder to `landed.skipped`.
       do { try prepareFolder(arrival.entry) } catch  where error.isForbidden {}
     }
     var batch: [Step] = []
@@ -73,7 +73,7 @@ final class ReplicaMerge {
     try unsynced.sync()
   }
 
-  /// A folder that the receiver has closed to the gateway holds up nothing outside it.
+  /// Skips the arrival if `work` is denied permission, so that the rest is still merged.
   private func unlessForbidden(_ arrival: Arrival, _ work: () throws -> Void) throws {
     do {
       try work()
@@ -178,7 +178,8 @@ final class ReplicaMerge {
     try replica.index.set(IndexEntry(entry, as: variant, holding: found))
   }
 
-  /// For an arrival that has that name now. The version before may have gone to the archive before a crash.
+  /// Counts an arrival that has landed as `variant`: as replaced if the archive got its old version
+  /// before a crash, and as a conflict if its name has a new number.
   private func count(_ variant: NameVariant, by planner: MergePlanner) {
     if planner.known != nil, archive.holds(planner.name(variant), in: planner.place) {
       landed.details.update?.replaced += 1

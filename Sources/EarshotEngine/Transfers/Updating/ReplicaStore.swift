@@ -81,6 +81,7 @@ struct ReplicaStore: Sendable {
     var record = replica.record
     record.place = ReplicaRecord.place(of: replica.path)
     (record.revision, record.isUpdated) = (transfer, true)
+    // After a merge that failed, a single file may still be the old one.
     if !record.top.content.hasSameContent(as: replica.index.top.content) { record.sha256 = digest }
     (record.top, record.indexCount) = (replica.index.top, replica.index.count)
     if replica.index.isMostlyOutdated { try writeIndex(of: &record, replica.index.forEachEntry) }

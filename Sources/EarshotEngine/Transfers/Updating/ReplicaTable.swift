@@ -24,6 +24,7 @@ struct ReplicaRecord: Sendable {
   typealias IndexID = Identifier<ReplicaRecord>
 
   let owner: ReplicaOwner
+  /// The digest of its path, from `place(of:)`.
   var place: [UInt8]
   /// The transfer that landed there last.
   var revision: TransferID
@@ -35,7 +36,7 @@ struct ReplicaRecord: Sendable {
   var indexID: IndexID?
   var indexCount = 0
 
-  /// `path` is from the downloads folder, so that one can be moved.
+  /// `path` is relative to the downloads folder, so that records outlive a move of that folder.
   static func place(of path: RelativePath) -> [UInt8] { SHA256.digest(path.joined) }
 }
 
