@@ -29,6 +29,12 @@ package struct TreeWalk {
     return .found(Item(parent: folder, name: name, path: RelativePath(path.names + [name])))
   }
 
+  /// For the symlink that `next` has just returned. Nil if it leads out of the root, or cannot be read.
+  package func target(ofSymlink item: Item) -> SymlinkTarget? {
+    var resolver = SymlinkResolver(within: levels[0].folder)
+    return resolver.target(of: item)
+  }
+
   /// Descends into the folder that `next` has just returned.
   package mutating func enter(_ item: Item) throws(SystemError) {
     let folder = try item.parent.folder(item.name)

@@ -76,9 +76,7 @@ final class MultipartFolder {
     case _ where status.identity == avoided: skip(.dataFolder)
     case .special: skip(.special)
     case .symlink:
-      guard hasSymlinks,
-        let target = SymlinkTarget(try item.parent.target(ofSymlink: item.name), from: item.path)
-      else {
+      guard hasSymlinks, let target = walk.target(ofSymlink: item) else {
         skip(.symlink)
         break
       }

@@ -6,6 +6,7 @@
 #include <linux/falloc.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/sendfile.h>
 #include <sys/vfs.h>
 #include <sys/utsname.h>
 

@@ -12,6 +12,8 @@ import Testing
   /// `here/..` looks as if it stayed inside, but `here` is the folder itself.
   private let outside = [
     "tree/absolute": "/etc", "tree/sub/out": "../../x", "tree/trick": "here/..",
+    "tree/viaOut": "sub/out/../file", "tree/viaNothing": "none/../file",
+    "tree/loop": "loop/../file",
   ]
 
   private func makeLinks(_ links: [String: String], in backup: Backup) throws {
@@ -29,6 +31,20 @@ import Testing
       let sent = try await backup.send(updating: false)
       #expect(try links(in: backup) == inside && sent.files == 2)
       #expect(Set(sent.skipped.map { "tree/" + $0.path }) == Set(outside.keys))
+    }
+  }
+
+  @Test(arguments: [
+    ("deep/../file", "file"), ("deep/..", "."), ("./deep/er/../../../file", "../file"),
+    ("../sub/deep/../none", "none"), ("../short/../file", "deep/file"),
+  ])
+  func aTargetThatTurnsBackArrivesWithoutTheDetour(target: String, plain: String) async throws {
+    try await Backup.run { backup in
+      try backup.write(["tree/sub/deep/er/file": "text"])
+      try makeLinks(["tree/short": "sub/deep/er", "tree/sub/link": target], in: backup)
+      let sent = try await backup.send()
+      #expect(try links(in: backup)["tree/sub/link"] == plain && sent.skipped.isEmpty)
+      #expect(try await backup.send().replaced == 0)
     }
   }
 

@@ -288,6 +288,26 @@ import Testing
     }
   }
 
+  @Test func tidyingPassesOverWhatItCannotRemoveAndMakesNoDownloadsFolder() async throws {
+    try await Backup.run { backup in
+      let stuck = KeptVersions(
+        downloads: "/" + String(repeating: "a", count: 300), name: FileName(fitting: "stuck"),
+        deadline: .zero)
+      try await backup.bob.context.database.write(stuck.insert)
+      for text in ["one", "two"] {
+        try backup.write(["tree/file": text])
+        try await backup.send()
+      }
+      await backup.world.cut(backup.alice, backup.bob)
+      await backup.world.pass(.seconds(32 * 86_400))
+      #expect(try backup.versions.isEmpty)
+
+      try FileManager.default.removeItem(atPath: backup.bob.downloads)
+      await backup.world.pass(.seconds(2 * 86_400))
+      #expect(!FileManager.default.fileExists(atPath: backup.bob.downloads))
+    }
+  }
+
   @Test func anIndexThatIsMostlyOutdatedIsWrittenAnew() async throws {
     try await Backup.run { backup in
       for round in 0..<5 {

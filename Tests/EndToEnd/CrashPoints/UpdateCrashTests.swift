@@ -61,15 +61,11 @@ import Testing
     try await alice.settle(startUpdate(of: name, from: alice, in: session, key: "first"))
     for step in 1...100 {
       for path in paths { try alice.folder.write(path, "\(step)") }
-      // A single file whose name is free lands as something new.
-      var wasFree = false
       let (transfer, fatalStep) = try await update(
         name, from: alice, in: session, killing: victim, atStep: step, from: "link"
       ) {
-        // Without hard links the name is free for a moment, while the old file is among the versions.
         let found = try BackupLedger.contents(of: downloads)
-        wasFree = paths == [name] && found[name] == nil
-        for path in paths where found[path] != nil || lacking.isEmpty {
+        for path in paths {
           #expect(["\(step - 1)", "\(step)"].contains(found[path]))
         }
       }
@@ -79,7 +75,7 @@ import Testing
           == Dictionary(uniqueKeysWithValues: paths.map { ($0, "\(step)") }))
       #expect(found.count == paths.count * (step + 1) && Set(found.values).count == step + 1)
       #expect(
-        transfer.conflicts == 0 && (transfer.replaced.int == paths.count || wasFree),
+        transfer.conflicts == 0 && transfer.replaced.int == paths.count,
         "\(step): \(transfer)")
       guard let fatalStep else { break }
       steps.insert(fatalStep)

@@ -91,9 +91,7 @@ struct PathScan {
     }
     switch status.kind {
     case .symlink:
-      guard let text = try? item.parent.target(ofSymlink: item.name),
-        let target = SymlinkTarget(text, from: item.path)
-      else { return .symlink }
+      guard let target = walk.target(ofSymlink: item) else { return .symlink }
       try add(SourceEntry(symlinkTo: target, at: item.path, modified: status.modified))
       summary.details.symlinks?.add(item.path, because: .symlink)
       return nil

@@ -44,13 +44,16 @@ final class ReplicaCleaner: ExpiringWork {
 
   private func removeVersions(expiredAt now: RunningTime, on worker: any WorkQueue) async throws {
     for versions in try await context.database.read({ try KeptVersions.expired(at: now, in: $0) }) {
-      try await worker.run { [disk] in
-        try disk.checkMounted(versions.downloads)
-        do {
+      do {
+        try await worker.run { [disk] in
+          try disk.checkMounted(versions.downloads)
           try Folder(path: versions.downloads).folder(KeptVersions.folderName).remove(versions.name)
-        } catch let error as SystemError where error.isMissingFile {
-          // The owner has removed them.
         }
+      } catch let error as SystemError where error.isMissingFile {
+        // The owner has removed them.
+      } catch {
+        Log.warning("Cannot remove the earlier versions in \(versions.name.text.quoted): \(error)")
+        continue
       }
       try await context.database.write(versions.delete)
     }
@@ -62,7 +65,9 @@ final class ReplicaCleaner: ExpiringWork {
     guard !places.isEmpty else { return }
     let missing = try await worker.run { [disk] in
       var missing = places
-      var walk = try TreeWalk(disk.open(disk.path))
+      try disk.checkMounted(disk.path)
+      guard try DownloadsDisk.nearestExisting(to: disk.path).isSame else { return missing }
+      var walk = try TreeWalk(Folder(path: disk.path))
       while let step = try walk.next() {
         guard case .found(let item) = step else { continue }
         missing.remove(ReplicaRecord.place(of: item.path))

@@ -13,8 +13,6 @@ final class ReplicaMerge {
     let arrival: Arrival
     /// Nil for a folder.
     var plan: MergePlanner.Plan?
-    /// Whether the archive has the file that is to be replaced. Without hard links it is moved there.
-    var isArchived = false
   }
 
   /// How many steps share one sync of the archive.
@@ -107,14 +105,23 @@ final class ReplicaMerge {
       count(variant, by: planner)
       return Step(arrival: arrival, plan: .restamp(variant, staged.content))
     }
-    var step = Step(
-      arrival: arrival,
-      plan: try planner.plan(for: staged.content, isTop: arrival.entry.path == .top))
-    if case .replace(let variant, let old) = step.plan {
+    let plan = try planner.plan(for: staged.content, isTop: arrival.entry.path == .top)
+    if case .replace(let variant, let old) = plan {
       guard planner.place.folder.isWritable else { throw SystemError("replace a file") }
-      step.isArchived = try archive.link(planner.name(variant), in: planner.place, old)
+      try keep(planner.name(variant), old, by: planner)
     }
-    return step
+    return Step(arrival: arrival, plan: plan)
+  }
+
+  /// Puts the old version into the archive, and leaves it in its place too.
+  private func keep(_ name: FileName, _ old: FileStatus, by planner: MergePlanner) throws {
+    guard try !archive.link(name, in: planner.place, old), let known = planner.known else { return }
+    // It may have been copied before a crash.
+    let kept = try archive.folder(for: planner.place)
+    guard try replica.find(known.content, as: name, in: kept, trustingDates: false) == nil else {
+      return
+    }
+    try archive.copy(name, in: planner.place, through: hidden)
   }
 
   private func take(_ step: Step) throws {
@@ -146,7 +153,6 @@ final class ReplicaMerge {
       try target.status(of: planner.name(planned))?.isUnwritten(since: old) == true
     {
       variant = planned
-      if !step.isArchived { try archive.move(planner.name(variant), in: planner.place) }
       try source.move(name, to: target, replacing: planner.name(variant))
       landed.details.update?.replaced += 1
     } else {

@@ -46,7 +46,7 @@ extension KeptVersions {
   }
 }
 
-/// Puts the files that one update replaces into its folder of `KeptVersions`, each at the path that it
+/// Keeps the files that one update replaces in its folder of `KeptVersions`, each at the path that it
 /// had in the downloads folder.
 struct VersionArchive {
   private let downloads: Folder
@@ -59,7 +59,7 @@ struct VersionArchive {
     top = [KeptVersions.folderName, name]
   }
 
-  /// Leaves the file where it is too. Returns false if the disk has no hard links.
+  /// Returns false if the disk has no hard links.
   mutating func link(_ name: FileName, in place: Place, _ status: FileStatus) throws -> Bool {
     let folder = try folder(for: place)
     var search = NameSearch(for: name, isFolder: false)
@@ -76,11 +76,14 @@ struct VersionArchive {
     }
   }
 
-  mutating func move(_ name: FileName, in place: Place) throws {
+  /// The copy is made in `scratch`, so that the archive never holds half of one.
+  mutating func copy(_ name: FileName, in place: Place, through scratch: Folder) throws {
+    let draft = FileName(fitting: "version")
+    try scratch.remove(draft)
+    try place.folder.copy(name, into: scratch, as: draft)
     let folder = try folder(for: place)
     var search = NameSearch(for: name, isFolder: false)
-    try search.first { kept throws(SystemError) in try place.folder.move(name, to: folder, as: kept)
-    }
+    try search.first { kept throws(SystemError) in try scratch.move(draft, to: folder, as: kept) }
   }
 
   func holds(_ name: FileName, in place: Place) -> Bool {
@@ -92,8 +95,9 @@ struct VersionArchive {
     unsynced = UnsyncedItems()
   }
 
-  /// Only the owner may enter it, since the file may come from a folder that is private.
-  private mutating func folder(for place: Place) throws -> Folder {
+  /// Makes it if it is missing. Only the owner may enter it, since the file may come from a folder that
+  /// is private.
+  mutating func folder(for place: Place) throws -> Folder {
     var folder = downloads
     if let last, last.path == place.path {
       folder = last.folder
