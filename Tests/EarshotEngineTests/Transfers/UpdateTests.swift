@@ -192,6 +192,32 @@ import Testing
     }
   }
 
+  @Test func anOlderFileOfTheSameSizeAndDateInAFolderBesideIsNotTakenForTheLatest() async throws {
+    try await Backup.run { backup in
+      @Network func send(_ text: String) async throws {
+        try backup.write(["tree/sub/deep/file": text])
+        utimes(backup.world.folder["tree/sub/deep/file"], [timeval(), timeval()])
+        try await backup.send()
+      }
+      @Network func putFileInPlaceOfFolder() throws {
+        try FileManager.default.removeItem(atPath: backup[copy: "tree/sub"])
+        try backup.writeCopy("tree/sub", "Bob's")
+      }
+      try await send("one")
+      try putFileInPlaceOfFolder()
+      try await send("two")
+      unlink(backup[copy: "tree/sub"])
+      try await send("six")
+      try putFileInPlaceOfFolder()
+      try await backup.send()
+      #expect(
+        try backup.copies == [
+          "tree/sub": "Bob's", "tree/sub (2)/deep/file": "two", "tree/sub (2)/deep/file (2)": "six",
+        ])
+      for _ in 0..<2 { #expect(try await backup.send().unchanged == 1) }
+    }
+  }
+
   @Test func foldersKeepTheirDatesAndANewOneItsMode() async throws {
     try await Backup.run { backup in
       let folders = ["tree/a/b", "tree/a", "tree"]

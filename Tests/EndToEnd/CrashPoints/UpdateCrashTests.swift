@@ -125,9 +125,8 @@ import Testing
       let last = try await alice.settle(
         startUpdate(of: "tree", from: alice, in: session, key: "\(round)"))
       let skipped = last.skipped.array.compactMap(\.path.string)
-      #expect(
-        try ledger.faults() + ledger.missing().filter { !skipped.contains($0) } == [],
-        "round \(round)")
+      let faults = try ledger.faults() + ledger.missing().filter { !skipped.contains($0) }
+      #expect(faults == [], "round \(round)")
       #expect(last.skipped.array.allSatisfy { $0.reason == "symlink" && lacking.contains("links") })
     }
     #expect(kills.allSatisfy { $0 > 0 })

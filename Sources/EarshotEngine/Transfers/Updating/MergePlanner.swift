@@ -24,7 +24,9 @@ struct MergePlanner {
 
   /// Nil if the receiver has changed or removed the file since it was compared.
   func planForTouched() throws -> Plan? {
-    guard let known, try find(known.content, as: known.variant, trustingDates: true) != nil else {
+    guard let known,
+      try find(known.content, as: known.variant, trustingDates: !place.isInDoubt) != nil
+    else {
       return nil
     }
     return .restamp(known.variant, known.content)

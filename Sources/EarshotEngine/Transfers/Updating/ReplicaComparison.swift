@@ -40,7 +40,7 @@ struct ReplicaComparison {
     throws -> Verdict
   {
     guard changedFolders.remove(key) == nil, !isResumed, item.isVersion(of: known),
-      try replica.folders?.place(at: item.path.names[...]) != nil
+      try replica.folders?.place(at: item.path.names[...])?.isInDoubt == false
     else { return .wanted }
     return .unchanged
   }
@@ -49,7 +49,7 @@ struct ReplicaComparison {
     guard let known, let (place, wanted) = try replica.parent(of: item.path),
       let status = try replica.find(
         known.content, as: known.variant.name(for: wanted, isFolder: false), in: place.folder,
-        trustingDates: true)
+        trustingDates: !place.isInDoubt)
     else { return .wanted }
     guard !known.content.isSymlink else { return item.isVersion(of: known) ? .unchanged : .wanted }
     // If only its date has moved here, a touch records that, and spares the next update the reading.

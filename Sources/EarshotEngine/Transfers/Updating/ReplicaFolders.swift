@@ -6,6 +6,11 @@ import Glibc
 struct Place {
   let folder: Folder
   let path: [FileName]
+  /// How its name differs from the sender's.
+  var variant = NameVariant()
+  /// The index may describe another folder than this, as when a file has taken that one's name. Then
+  /// a file of the recorded size and date may still be another version.
+  var isInDoubt = false
 }
 
 /// Opens the folders of a replica by the names that its sender has for them, and never through a symlink.
@@ -40,6 +45,7 @@ final class ReplicaFolders {
 
   /// Where the disk refuses `wanted` or a file has taken it, the same variant is chosen each time.
   private func enter(_ wanted: FileName, from above: Place) throws -> Place? {
+    let recorded = try known(wanted)
     var search = NameSearch(for: wanted, isFolder: true)
     while true {
       let name = search.name
@@ -49,7 +55,7 @@ final class ReplicaFolders {
         continue
       }
       // One that is made again gets the mode that it had.
-      let permissions = isMaking ? try known(wanted)?.permissions ?? 0o777 : nil
+      let permissions = isMaking ? recorded?.permissions ?? 0o777 : nil
       do {
         let folder =
           if let permissions {
@@ -57,7 +63,11 @@ final class ReplicaFolders {
           } else {
             try above.folder.folder(name)
           }
-        return Place(folder: folder, path: above.path + [name])
+        let isAsRecorded =
+          recorded.map { $0.variant == search.variant && $0.version != nil } ?? (name == wanted)
+        return Place(
+          folder: folder, path: above.path + [name], variant: search.variant,
+          isInDoubt: above.isInDoubt || !isAsRecorded)
       } catch {
         let isUnreadable = error.code == EACCES && (try? above.folder.status(of: name)) != nil
         // Stricter spellings, such as `_build` for `build`, are more often other folders.

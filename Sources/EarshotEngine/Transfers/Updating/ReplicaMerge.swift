@@ -84,7 +84,7 @@ final class ReplicaMerge {
   }
 
   private func prepareFolder(_ entry: ContentEntry) throws {
-    let folder = try folder(at: entry.path.names[...])
+    let folder = try place(at: entry.path.names[...]).folder
     // What the receiver has chosen stays, until the sender changes its own.
     guard try replica.index.entry(for: IndexKey(entry))?.permissions != entry.permissions else {
       return
@@ -128,16 +128,24 @@ final class ReplicaMerge {
     let entry = step.arrival.entry
     switch step.plan {
     case nil:
-      // Its contents have been moved by now.
-      let folder = try folder(at: entry.path.names[...])
-      if let modified = entry.modified { try folder.setModified(modified) }
-      try replica.index.set(
-        IndexEntry(entry, as: entry.path == .top ? replica.index.top.variant : .init()))
+      try finishFolder(entry)
     case .restamp(let variant, let content):
       try restamp(entry, as: variant, holding: content)
     case .add, .replace:
       try move(step)
     }
+  }
+
+  /// Its contents have been moved by now.
+  private func finishFolder(_ entry: ContentEntry) throws {
+    let place = try place(at: entry.path.names[...])
+    if let modified = entry.modified { try place.folder.setModified(modified) }
+    let earlier = try replica.index.entry(for: IndexKey(entry))?.variant ?? NameVariant()
+    let variant = entry.path == .top ? earlier : place.variant
+    // It may have changed places since the comparison. With no version it stays in doubt for the next.
+    var entry = entry
+    if variant != earlier { entry.version = nil }
+    try replica.index.set(IndexEntry(entry, as: variant))
   }
 
   private func move(_ step: Step) throws {
@@ -195,7 +203,7 @@ final class ReplicaMerge {
   }
 
   private func planner(for entry: ContentEntry) throws -> MergePlanner {
-    if entry.path != .top { try folder(at: entry.path.names.dropLast()) }
+    if entry.path != .top { try place(at: entry.path.names.dropLast()) }
     guard let (place, wanted) = try replica.parent(of: entry.path) else {
       throw SystemError.replicaGone
     }
@@ -207,12 +215,12 @@ final class ReplicaMerge {
 
   /// Makes it if it is missing, which changes those above it too.
   @discardableResult
-  private func folder(at names: ArraySlice<FileName>) throws -> Folder {
+  private func place(at names: ArraySlice<FileName>) throws -> Place {
     guard let folders = replica.folders, let place = try folders.place(at: names) else {
       throw SystemError.replicaGone
     }
     for folder in folders.open { unsynced.add(folder) }
-    return place.folder
+    return place
   }
 
   /// Nil once it has been moved.
