@@ -14,6 +14,7 @@ import apps
 import classroom
 import discovery
 import footprint
+import handout
 import history
 import mesh
 import messages
@@ -31,6 +32,7 @@ BENCHMARKS = {
     "relay": transfers.through_relay,
     "files": transfers.small_files,
     "files-masked": transfers.small_files_when_masked,
+    "handout": handout.to_members,
     "gigabit": transfers.on_gigabit,
     "delay": transfers.with_delay,
     "update": updates.again,

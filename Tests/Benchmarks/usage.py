@@ -36,6 +36,11 @@ def peak_rss_bytes(pid):
     return memory(pid, "status", "VmHWM")
 
 
+def disk_read_bytes(pid):
+    """What it has read from disks, and not from their cache."""
+    return int(re.search(r"^read_bytes: (\d+)", Path(f"/proc/{pid}/io").read_text(), re.M)[1])
+
+
 def cpu_seconds(pid):
     """CPU time of the live threads. `schedstat` has nanoseconds, where `stat` has only ticks."""
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads(pid)) / 1e9

@@ -7,7 +7,8 @@ import EarshotRuntime
 ///
 /// Safe to share because a transfer's work runs one piece after another (`LiveTransfer.startWork`).
 final class RunningDigest: @unchecked Sendable {
-  private lazy var xxh3 = XXH3()
+  /// Nil between files.
+  private var checksum: SharedChecksum?
   private var sha256: BackgroundSHA256?
   private var entry = 0
   /// How many bytes it has taken.
@@ -29,12 +30,16 @@ final class RunningDigest: @unchecked Sendable {
 
   /// Hashes what it lacks of the file at `position`, up to that offset. Returns false if `read`
   /// ends before it.
+  ///
+  /// A file that it has not begun yet is added to `shared`, unless SHA-256 is taken too: the two
+  /// hashes must be of the very same bytes.
   func begin(
-    at position: ContentPosition, buffer: RawBuffer,
+    at position: ContentPosition, sharing shared: SharedChecksum? = nil, buffer: RawBuffer,
     read: (UnsafeMutableRawBufferPointer, _ offset: Int64) throws -> Int
   ) async throws -> Bool {
     if entry != position.entries { reset() }
     entry = position.entries
+    if length == 0 { checksum = sha256 == nil ? shared : nil }
     while length < position.offset {
       try Task.checkCancellation()
       let wanted = min(buffer.bytes.count, Int(clamping: position.offset - length))
@@ -49,7 +54,8 @@ final class RunningDigest: @unchecked Sendable {
     let known = length - offset
     guard known < bytes.count else { return }
     let new = UnsafeRawBufferPointer(rebasing: bytes[Int(known)...])
-    xxh3.update(new)
+    if checksum == nil { checksum = SharedChecksum() }
+    checksum?.add(new, at: length)
     await sha256?.update(new)
     length = offset + Int64(bytes.count)
   }
@@ -66,12 +72,13 @@ final class RunningDigest: @unchecked Sendable {
 
   func finish() async -> FileHashes {
     length = 0
-    return FileHashes(checksum: xxh3.finish(), sha256: await sha256?.finish())
+    return FileHashes(
+      checksum: checksum.take()?.value ?? XXH3.checksum(of: []), sha256: await sha256?.finish())
   }
 
   func reset() {
+    checksum = nil
     guard length > 0 else { return }
-    _ = xxh3.finish()
     (length, sha256) = (0, sha256.map { BackgroundSHA256($0.runtime) })
   }
 }

@@ -32,18 +32,15 @@ final class XXH3 {
       hash.update(UnsafeRawBufferPointer(buffer[0..<length]))
       done += Int64(length)
     }
-    return hash.finish()
+    return hash.checksum
   }
 
   func update(_ bytes: UnsafeRawBufferPointer) {
     earshot_xxh3_update(state, bytes.baseAddress, bytes.count)
   }
 
-  /// Returns the checksum, and starts afresh.
-  func finish() -> Checksum {
-    defer { XXH3_128bits_reset(state) }
-    return Checksum(XXH3_128bits_digest(state))
-  }
+  /// Of all that it has taken.
+  var checksum: Checksum { Checksum(XXH3_128bits_digest(state)) }
 }
 
 extension Checksum {

@@ -16,7 +16,8 @@ import Testing
   private struct Sink: ContentSink {
     struct Received {
       var data = Data()
-      var isWhole = false
+      var digest: FileDigest?
+      var isWhole: Bool { digest == .checksum(XXH3.checksum(of: Array(data))) }
       var amendments: [ContentAmendment] = []
       var pieces = 0
     }
@@ -25,17 +26,23 @@ import Testing
     let received = Locked(Received())
     let meddle: @Sendable (_ piece: Int, FileHandle) throws -> Void
     let path: String
+    var afterFirstPiece: @Sendable () async throws -> Void = {}
 
     func open(_ id: TransferID) -> ContentPosition { ContentPosition() }
     func flush() {}
     func close() {}
     func nextReply() throws -> ContentReply { throw CancellationError() }
 
-    func write(_ piece: ContentPiece) throws {
+    func write(_ piece: ContentPiece) async throws {
+      try take(piece)
+      if case .data = piece, received.withLock({ $0.pieces }) == 1 { try await afterFirstPiece() }
+    }
+
+    private func take(_ piece: ContentPiece) throws {
       try received.withLock { received in
         switch piece {
         case .entry(let entry): if entry.kind == .file { received.data = Data() }
-        case .endOfFile: received.isWhole = true
+        case .endOfFile(let digest): received.digest = digest
         case .amendment(let amendment): received.amendments.append(amendment)
         case .end, .hole, .list, .unchanged, .touched: break
         case .data(let bytes):
@@ -57,25 +64,60 @@ import Testing
     futimens(file.fileDescriptor, Array(repeating: timespec(tv_sec: number, tv_nsec: 1), count: 2))
   }
 
+  /// A folder of one file, listed and ready to be sent.
+  private struct Tree {
+    let scratch: TemporaryFolder
+    let path: String
+    let spool: Folder
+    let content: OutgoingContent
+    let checksums = ChecksumPool()
+    let clock = VirtualClock()
+
+    init() throws {
+      scratch = try TemporaryFolder()
+      path = try scratch.write("tree/file", "")
+      try rewrite(FileHandle(forUpdating: URL(filePath: path)), as: 0)
+      spool = try Folder(making: scratch["spool"])
+      let tree = try SendablePath(
+        FilePath(scratch["tree"]), access: .anywhere, dataFolder: spool.status().identity)
+      content = try PathScan.run(tree, as: Source(id: .random(), path: tree.resolved), spool: spool)
+      { false }
+    }
+
+    func send(to sink: Sink) async throws {
+      let sender = ContentSender(
+        content, spool: spool, upload: nil, digest: RunningDigest(), checksums: checksums,
+        waitingFor: Locked(.peer), runtime: Runtime(clock: clock))
+      try await sender.send(.random(), to: sink) { _ in }
+    }
+  }
+
   private func send(meddling meddle: @escaping @Sendable (Int, FileHandle) throws -> Void)
     async throws -> Sink.Received
   {
-    let scratch = try TemporaryFolder()
-    let path = try scratch.write("tree/file", "")
-    try Self.rewrite(FileHandle(forUpdating: URL(filePath: path)), as: 0)
-    let spool = try Folder(making: scratch["spool"])
-    let tree = try SendablePath(
-      FilePath(scratch["tree"]), access: .anywhere, dataFolder: spool.status().identity)
-    let content = try PathScan.run(
-      tree, as: Source(id: .random(), path: tree.resolved), spool: spool
-    ) { false }
-    let clock = VirtualClock()
-    let sender = ContentSender(
-      content, spool: spool, upload: nil, digest: RunningDigest(), waitingFor: Locked(.peer),
-      runtime: Runtime(clock: clock))
-    let sink = Sink(meddle: meddle, path: path)
-    try await clock.fastForward { try await sender.send(.random(), to: sink) { _ in } }
-    return withExtendedLifetime(scratch) { sink.received.withLock { $0 } }
+    let tree = try Tree()
+    let sink = Sink(meddle: meddle, path: tree.path)
+    try await tree.clock.fastForward { try await tree.send(to: sink) }
+    return withExtendedLifetime(tree) { sink.received.withLock { $0 } }
+  }
+
+  @Test(arguments: [false, true])
+  func aMemberThatOvertakesAnotherGoesOnWithItsChecksum(isRewritten: Bool) async throws {
+    let tree = try Tree()
+    // The dates of a file that is younger than the kernel's tick vouch for nothing.
+    usleep(12_000)
+    var list = RecordReader<SourceEntry>(try tree.spool.file(tree.content.source.listName))
+    let entry = try #require(try list.next()).entry
+    let shared = tree.checksums.checksum(
+      for: .init(source: tree.content.source.id, path: entry.path, version: entry.version))
+    let fast = Sink(
+      meddle: { if $0 == 2, isRewritten { try Self.rewrite($1, as: 7) } }, path: tree.path)
+    let slow = Sink(meddle: { _, _ in }, path: tree.path) { try await tree.send(to: fast) }
+    try await tree.clock.fastForward { try await tree.send(to: slow) }
+    for received in [slow, fast].map({ $0.received.withLock { $0 } }) {
+      #expect(received.isWhole && received.data == Self.version(isRewritten ? 7 : 0))
+      #expect((received.digest == .checksum(shared.value)) == !isRewritten)
+    }
   }
 
   @Test func aFileThatIsRewrittenOnceIsSentAgain() async throws {

@@ -19,6 +19,7 @@ actor ContentSender {
   private let spool: Folder
   private let upload: UploadProgress?
   private let digest: RunningDigest
+  private let checksums: ChecksumPool
   private let waitingFor: Locked<Bottleneck>
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
   private var position = ContentPosition()
@@ -28,8 +29,7 @@ actor ContentSender {
 
   init(
     _ content: OutgoingContent, spool: Folder, upload: UploadProgress?, digest: RunningDigest,
-    waitingFor: Locked<Bottleneck>,
-    runtime: Runtime
+    checksums: ChecksumPool, waitingFor: Locked<Bottleneck>, runtime: Runtime
   ) {
     worker = WorkerExecutor(runtime.worker(named: "send"))
     self.runtime = runtime
@@ -37,6 +37,7 @@ actor ContentSender {
     self.spool = spool
     self.upload = upload
     self.digest = digest
+    self.checksums = checksums
     self.waitingFor = waitingFor
   }
 
@@ -131,7 +132,8 @@ actor ContentSender {
       let isSparse = content.summary.details.holeBytes > 0
       guard
         let hashes = try await sendData(
-          of: reader.open(listed), listed, isSparse: isSparse, to: &sink)
+          of: reader.open(listed), listed, isSparse: isSparse, sharing: sharedChecksum(of: listed),
+          to: &sink)
       else {
         throw SystemError("read the upload's copy to its end", code: ENODATA)
       }
@@ -155,8 +157,11 @@ actor ContentSender {
           file, status: status, past: past, isResumed: attempt == 1 && position.offset > 0)
         if attempt > 1 { try await amend(.discarded, to: &sink) }
         if status.size != listed.size { try await amend(.resized, to: &sink) }
+        // Other members are sent the same bytes only if the file's dates can vouch for them.
+        let isSettled = attempt == 1 && check.opened.entry.version != nil
         let hashes = try await sendData(
-          of: file, check.opened, isSparse: status.holeBytes > 0, to: &sink)
+          of: file, check.opened, isSparse: status.holeBytes > 0,
+          sharing: isSettled ? sharedChecksum(of: check.opened) : nil, to: &sink)
         if let hashes, try await check.confirms(hashes.checksum, buffer: buffer, runtime: runtime) {
           try await endFile(hashes, to: &sink)
           return nil
@@ -176,17 +181,21 @@ actor ContentSender {
     return .changing
   }
 
+  private func sharedChecksum(of file: SourceEntry) -> SharedChecksum {
+    checksums.checksum(
+      for: .init(source: content.source.id, path: file.entry.path, version: file.entry.version))
+  }
+
   /// Sends the file's entry and the rest of its data, and returns the hashes of all of it. Nil if it
   /// turns out shorter than `listed` says, or is deleted on the way.
   private func sendData(
-    of file: File, _ listed: SourceEntry, isSparse: Bool, to sink: inout some ContentSink
-  )
-    async throws -> FileHashes?
-  {
+    of file: File, _ listed: SourceEntry, isSparse: Bool, sharing checksum: SharedChecksum?,
+    to sink: inout some ContentSink
+  ) async throws -> FileHashes? {
     let isInPlace = content.source.path != nil
     if position.offset == 0 || isInPlace && digest.length > listed.size { digest.reset() }
     guard !isInPlace || position.offset <= listed.size else { return nil }
-    let isCaughtUp = try await digest.begin(at: position, buffer: buffer) {
+    let isCaughtUp = try await digest.begin(at: position, sharing: checksum, buffer: buffer) {
       try file.read(into: $0, at: listed.start + $1)
     }
     guard isCaughtUp else { return nil }

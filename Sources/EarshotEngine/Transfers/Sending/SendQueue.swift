@@ -30,6 +30,7 @@ final class SendQueue {
   private var queues: [Flow: Queue<LiveTransfer>] = [:]
   /// Those that wait in a queue or run.
   private var enrolled: Set<TransferID> = []
+  private let checksums = ChecksumPool()
   private var order = UpdateOrder()
   private var limiter = TransferLimiter.sending
   private var running: [TransferID: Run] = [:]
@@ -178,7 +179,8 @@ final class SendQueue {
     guard let source = transfer.record.source else { return }
     let sender = ContentSender(
       OutgoingContent(source: source, summary: transfer.record.summary), spool: spool.folder,
-      upload: upload(of: transfer), digest: transfer.digest, waitingFor: transfer.waitingFor,
+      upload: upload(of: transfer), digest: transfer.digest, checksums: checksums,
+      waitingFor: transfer.waitingFor,
       runtime: context.runtime)
     do {
       try await sender.send(transfer.id, to: sink) { position in
