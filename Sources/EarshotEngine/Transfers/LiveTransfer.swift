@@ -17,8 +17,7 @@ final class LiveTransfer {
   /// How many bytes the receiver has. The thread that receives them writes it.
   let progress: Locked<Int64>
   var rate = RateMeter()
-  /// The thread that moves its content writes it.
-  let waitingFor = Locked(Bottleneck.peer)
+  let activity = TransferActivity()
   /// Set while it runs and nothing has moved for long.
   var stall: Bottleneck?
   /// What it waits for while it is queued for a device.

@@ -9,6 +9,7 @@ final class ProgressTicker {
   private struct Sample {
     let transfer: LiveTransfer
     let bytes: Int64
+    let entries: Int
     let time: Instant
     var lastMove: Instant
   }
@@ -39,7 +40,8 @@ final class ProgressTicker {
   private func sample(_ transfer: LiveTransfer) -> Sample {
     let now = context.runtime.now
     return Sample(
-      transfer: transfer, bytes: transfer.progress.withLock { $0 }, time: now, lastMove: now)
+      transfer: transfer, bytes: transfer.progress.withLock { $0 },
+      entries: transfer.activity.entries, time: now, lastMove: now)
   }
 
   private func tick() {
@@ -56,7 +58,7 @@ final class ProgressTicker {
     let (lastRate, lastStall) = (transfer.rate.bytesPerSecond, transfer.stall)
     transfer.rate.add(next.bytes - last.bytes, over: next.time - last.time)
     let hasMoved = next.bytes != last.bytes
-    if !hasMoved { next.lastMove = last.lastMove }
+    if !hasMoved, next.entries == last.entries { next.lastMove = last.lastMove }
     let isStalled = next.time - next.lastMove >= Self.stallTime
     if isStalled { transfer.rate = RateMeter() }
     transfer.stall = isStalled ? bottleneck(of: transfer) : nil
@@ -69,6 +71,6 @@ final class ProgressTicker {
 
   private func bottleneck(of transfer: LiveTransfer) -> Bottleneck {
     Shortage.descriptors.wasMet(within: Self.stallTime)
-      ? .descriptors : transfer.waitingFor.withLock { $0 }
+      ? .descriptors : transfer.activity.bottleneck
   }
 }

@@ -87,7 +87,7 @@ import Testing
     func send(to sink: Sink) async throws {
       let sender = ContentSender(
         content, spool: spool, upload: nil, digest: RunningDigest(), checksums: checksums,
-        waitingFor: Locked(.peer), runtime: Runtime(clock: clock))
+        activity: TransferActivity(), runtime: Runtime(clock: clock))
       try await sender.send(.random(), to: sink) { _ in }
     }
   }

@@ -22,6 +22,20 @@ import Testing
     }
   }
 
+  @Test func emptyFilesThatKeepComingAreNoStall() async throws {
+    try await World.runPaired { world, alice, bob, pair in
+      for number in 0..<1000 { try world.folder.write("tree/\(number)", "") }
+      world.network.bulkAllowance = 0
+      let id = try #require(await alice.send("tree", in: pair))
+      for _ in 0..<4 {
+        world.network.bulkAllowance = 5000
+        try await world.settle()
+        await world.pass(.seconds(6))
+      }
+      #expect(await bob.current(id).map { $0.state == .running && $0.stall == nil } == true)
+    }
+  }
+
   @Test func connectionsThatKeepStallingFailTheTransferWithThatCause() async throws {
     try await World.runPaired { world, alice, bob, pair in
       try world.makeFile("big", count: 600_000)

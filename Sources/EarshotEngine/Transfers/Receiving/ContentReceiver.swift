@@ -17,7 +17,7 @@ actor ContentReceiver {
   private var summary: TransferSummary { mover.summary }
   private let digest: RunningDigest
   private let progress: Locked<Int64>
-  private let waitingFor: Locked<Bottleneck>
+  private let activity: TransferActivity
   private var staging: StagingRecord {
     get { mover.staging }
     set { mover.staging = newValue }
@@ -38,7 +38,7 @@ actor ContentReceiver {
 
   init(
     for mover: sending ContentMover, digest: RunningDigest, progress: Locked<Int64>,
-    waitingFor: Locked<Bottleneck>, runtime: Runtime
+    activity: TransferActivity, runtime: Runtime
   ) {
     worker = WorkerExecutor(runtime.worker(named: "receive"))
     checkpointer = Checkpointer(database: mover.database, runtime: runtime)
@@ -47,14 +47,14 @@ actor ContentReceiver {
     self.runtime = runtime
     self.digest = digest
     self.progress = progress
-    self.waitingFor = waitingFor
+    self.activity = activity
   }
 
   /// Returns once all has arrived, is checked and is synced. After an interruption or on a full
   /// disk, all that has arrived is kept.
   func receive(from source: some ContentSource) async throws {
     var source = source
-    waitingFor.withLock { $0 = .disk }
+    activity.wait(for: .disk)
     let needsSHA256 = summary.kind == .file || !source.features.contains(.checksums)
     let files = try await openStaging()
     do {
@@ -143,9 +143,9 @@ actor ContentReceiver {
     var next = validator
     let offset = validator.position.offset
     var isCheckpointVoid = false
-    waitingFor.withLock { $0 = .peer }
+    activity.wait(for: .peer)
     let piece = try await source.next(into: buffer.bytes)
-    waitingFor.withLock { $0 = .disk }
+    activity.wait(for: .disk)
     switch piece {
     case .entry(let entry):
       try next.begin(entry)
@@ -189,6 +189,7 @@ actor ContentReceiver {
     validator = next
     hasUnsavedChanges = true
     progress.withLock { $0 = next.bytes }
+    activity.reach(entry: next.position.entries)
     try await checkpointIfDue(files, telling: source, atOnce: isCheckpointVoid)
     return true
   }

@@ -149,7 +149,7 @@ final class IncomingTransfers {
         for: ContentMover(
           staging, summary: record.summary, from: owner(of: record), updatingIn: senderFolder,
           on: downloads.disk, replicas: replicas),
-        digest: transfer.digest, progress: transfer.progress, waitingFor: transfer.waitingFor,
+        digest: transfer.digest, progress: transfer.progress, activity: transfer.activity,
         runtime: context.runtime)
       guard let move = try await work(receiver) else {
         return store.apply(.contentStopped, to: transfer)

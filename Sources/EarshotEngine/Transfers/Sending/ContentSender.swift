@@ -20,16 +20,18 @@ actor ContentSender {
   private let upload: UploadProgress?
   private let digest: RunningDigest
   private let checksums: ChecksumPool
-  private let waitingFor: Locked<Bottleneck>
+  private let activity: TransferActivity
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
-  private var position = ContentPosition()
+  private var position = ContentPosition() {
+    didSet { activity.reach(entry: position.entries) }
+  }
   private var syncedBytes: Int64 = 0
   /// What an error is about.
   private var currentPath = RelativePath.top
 
   init(
     _ content: OutgoingContent, spool: Folder, upload: UploadProgress?, digest: RunningDigest,
-    checksums: ChecksumPool, waitingFor: Locked<Bottleneck>, runtime: Runtime
+    checksums: ChecksumPool, activity: TransferActivity, runtime: Runtime
   ) {
     worker = WorkerExecutor(runtime.worker(named: "send"))
     self.runtime = runtime
@@ -38,7 +40,7 @@ actor ContentSender {
     self.upload = upload
     self.digest = digest
     self.checksums = checksums
-    self.waitingFor = waitingFor
+    self.activity = activity
   }
 
   /// Returns once the receiver has closed the connection, or throws a `Failure` that ends the
@@ -51,17 +53,17 @@ actor ContentSender {
     var sink = sink
     defer {
       sink.close()
-      waitingFor.withLock { $0 = .peer }
+      activity.wait(for: .peer)
     }
     do {
       position = try await sink.open(id)
       syncedBytes = position.bytes
       await onStart(position)
-      waitingFor.withLock { $0 = .disk }
+      activity.wait(for: .disk)
       try await digest.running(withSHA256: !sink.features.contains(.checksums), on: runtime) {
         try await sendEntries(to: &sink)
       }
-      waitingFor.withLock { $0 = .peer }
+      activity.wait(for: .peer)
       try await sink.write(.end)
       try await sink.flush()
       // Closing first could reset the connection under what the receiver has yet to read.
@@ -110,8 +112,8 @@ actor ContentSender {
   private func verdicts(on batch: [SourceEntry], from sink: inout some ContentSink) async throws
     -> [Verdict]
   {
-    waitingFor.withLock { $0 = .peer }
-    defer { waitingFor.withLock { $0 = .disk } }
+    activity.wait(for: .peer)
+    defer { activity.wait(for: .disk) }
     while true {
       switch try await sink.nextReply() {
       case .synced(let synced): syncedBytes = synced.bytes
@@ -251,9 +253,9 @@ actor ContentSender {
     var size = listed.size
     if let upload {
       if upload.length <= position.offset { try await sink.flush() }
-      waitingFor.withLock { $0 = .upload }
+      activity.wait(for: .upload)
       size = try await upload.length(beyond: position.offset)
-      waitingFor.withLock { $0 = .disk }
+      activity.wait(for: .disk)
     }
     return size - position.offset
   }
@@ -263,8 +265,8 @@ actor ContentSender {
     async throws
   {
     position.advance(by: count)
-    waitingFor.withLock { $0 = .peer }
-    defer { waitingFor.withLock { $0 = .disk } }
+    activity.wait(for: .peer)
+    defer { activity.wait(for: .disk) }
     while position.bytes - syncedBytes > ContentLimits.window {
       try await sink.flush()
       if case .synced(let synced) = try await sink.nextReply() { syncedBytes = synced.bytes }

@@ -180,7 +180,7 @@ final class SendQueue {
     let sender = ContentSender(
       OutgoingContent(source: source, summary: transfer.record.summary), spool: spool.folder,
       upload: upload(of: transfer), digest: transfer.digest, checksums: checksums,
-      waitingFor: transfer.waitingFor,
+      activity: transfer.activity,
       runtime: context.runtime)
     do {
       try await sender.send(transfer.id, to: sink) { position in
