@@ -72,6 +72,7 @@ package final class NetworkTransport: Transport {
     table = ControlLinks(
       ControlContext(runtime: runtime, port: peerPort, needs: needs, segments: segments),
       connector: connector, mesh: mesh, report: events.send)
+    relayPaths.onEntering = { [weak table] in table?.connections[$0]?.makeWayForNewRoute() }
     acceptor = LinkAcceptor(
       handshaker: handshaker, pending: PendingHandshakes(runtime), table: table,
       bulkLinks: bulkLinks, needs: needs, directory: directory, report: events.send)
@@ -201,8 +202,9 @@ package final class NetworkTransport: Transport {
 
   private func handle(_ event: Mesh.Event) {
     switch event {
-    case .pathChanged(let peer, isFirst: true): table.connections[peer]?.redialAtOnce()
-    case .pathChanged(let peer, isFirst: false): table.connections[peer]?.redial()
+    case .pathChanged(let peer, let isFirst):
+      if isFirst { table.connections[peer]?.makeWayForNewRoute() }
+      table.connections[peer]?.redial()
     case .neighbours(let lists, let group): report(.neighbours(lists, in: group))
     }
   }

@@ -160,13 +160,20 @@ import Testing
 }
 
 @Suite @Network struct DiallerTests {
-  private func delays(_ routes: [Route]) -> [String] {
+  private func delays(_ routes: [Route], stalled: Route? = nil) -> [String] {
     let paths = routes.map { Path(route: $0, name: $0.rawValue) { _ in throw ConnectionClosed() } }
-    return Dialler.schedule(paths).map { "\($0.name) \(Int($1 / .milliseconds(1)))" }
+    return Dialler.schedule(paths, stalled: stalled).map {
+      "\($0.name) \(Int($1 / .milliseconds(1)))"
+    }
   }
 
   @Test func pathsOfOneRankAreStaggeredAndHaveAHeadStartOverTheNext() {
     #expect(delays([.relay, .direct, .direct]) == ["direct 0", "direct 50", "relay 300"])
     #expect(delays([.relay, .relay]) == ["relay 0", "relay 50"])
+  }
+
+  @Test func whatRanksAboveAStalledLinkHasNoHeadStart() {
+    #expect(delays([.relay, .direct], stalled: .relay) == ["direct 0", "relay 0"])
+    #expect(delays([.relay, .direct], stalled: .direct) == ["direct 0", "relay 300"])
   }
 }

@@ -73,10 +73,10 @@ final class PeerConnection {
     update()
   }
 
-  /// Like `redial`, and gives up an attempt that only waits for addresses to answer.
-  func redialAtOnce() {
+  /// Gives up an attempt that only waits for addresses to answer, so that the next `redial` tries a
+  /// new route at once.
+  func makeWayForNewRoute() {
     if workingRoute == nil, !connector.dialler.isShakingHands(with: peer) { dialTask?.cancel() }
-    redial()
   }
 
   // MARK: Choosing among links
@@ -173,7 +173,7 @@ final class PeerConnection {
 
   private func dialOnce() async {
     do {
-      let new = try await connector.connect(to: peer, betterThan: workingRoute)
+      let new = try await connector.connect(to: peer, replacing: current)
       if let new { report(.dialled(new)) }
     } catch {
       if current == nil, !Task.isCancelled {

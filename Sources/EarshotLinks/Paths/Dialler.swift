@@ -35,23 +35,28 @@ struct Dialler {
     providers.filter { $0.route.rank < route?.rank ?? .max }.flatMap { $0.paths(to: peer) }
   }
 
-  /// When to try each path, counted from the start of a race.
-  static func schedule(_ paths: [Path]) -> [(path: Path, delay: Duration)] {
-    Set(paths.map(\.route.rank)).sorted().enumerated().flatMap { betterRanks, rank in
-      paths.filter { $0.route.rank == rank }.enumerated().map {
+  /// When to try each path, counted from the start of a race. Those that rank above the route of a
+  /// link that has `stalled` get no head start, since they were tried in vain all the while.
+  static func schedule(_ paths: [Path], stalled: Route? = nil) -> [(path: Path, delay: Duration)] {
+    let ranks = Set(paths.map(\.route.rank)).sorted()
+    return ranks.flatMap { rank in
+      let betterRanks = ranks.count { $0 < rank && $0 >= stalled?.rank ?? .min }
+      return paths.filter { $0.route.rank == rank }.enumerated().map {
         (path: $1, delay: headStart * betterRanks + stagger * $0 + $1.delay)
       }
     }
   }
 
   /// `peer` is nil when any gateway but this one will do.
-  func race(_ paths: [Path], to peer: PeerID?, for purpose: LinkPurpose = .control)
+  func race(
+    _ paths: [Path], to peer: PeerID?, for purpose: LinkPurpose = .control, stalled: Route? = nil
+  )
     async throws(Failure) -> (link: Link, path: Path)
   {
     guard !paths.isEmpty else { throw .noAddress }
     typealias Outcome = Result<(link: Link, path: Path), Failure>
     let outcome = await withTaskGroup(of: Outcome.self) { group -> Outcome in
-      for (path, delay) in Self.schedule(paths) {
+      for (path, delay) in Self.schedule(paths, stalled: stalled) {
         group.addTask {
           await attempt(path, to: peer, for: purpose, after: delay).map { ($0, path) }
         }

@@ -8,6 +8,8 @@ import EarshotSystem
 @Network
 final class RelayPaths: PathProvider {
   let route = Route.relay
+  /// Called when a peer enters the room, before it is reported as sighted.
+  var onEntering: @Network (PeerID) -> Void = { _ in }
 
   private let configuration: LinkConfiguration
   private let runtime: Runtime
@@ -80,7 +82,7 @@ final class RelayPaths: PathProvider {
     case .statusChanged:
       break
     case .appeared(let peer, let presence):
-      peersInRoom.insert(peer)
+      if peersInRoom.insert(peer).inserted { onEntering(peer) }
       var hint = PeerHint(name: presence.name, info: presence.info, addresses: presence.addresses)
       (hint.apps, hint.listsGroups) = (presence.apps, presence.listsGroups)
       report(.sighted(peer, hint, .relay))

@@ -109,7 +109,11 @@ package final class RelayClient {
         let start = runtime.now
         failure = await serve(for: connection)
         // A connection that ends as soon as it is made counts as one more failure.
-        if runtime.now - start > .seconds(1) { backoff = ReconnectBackoff() }
+        if runtime.now - start > .seconds(1) {
+          backoff = ReconnectBackoff()
+          // Another relay has just answered for the room.
+          if connection.hasMoved { continue }
+        }
       } catch {
         failure = error
         if status.error?.code != error.code, report != nil { Log.warning(error.detail) }

@@ -15,6 +15,7 @@ final class RoomConnection {
 
   let pass: PassID
   private(set) var tracker: PresenceTracker
+  private(set) var hasMoved = false
 
   private let socket: WebSocket
   private let requests: RelayRequests
@@ -25,7 +26,6 @@ final class RoomConnection {
   private let closeDeadline: OneShotTimer
   private var checking: Task<Void, Never>?
   private var checks = RateLimiter(Rate(perSecond: 2, burst: 4))
-  private var hasMoved = false
 
   /// `makeTracker` is called once the relay has given this gateway its slot.
   init(
