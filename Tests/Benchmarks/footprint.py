@@ -4,15 +4,27 @@ import os
 import shutil
 import time
 from contextlib import ExitStack
+from dataclasses import dataclass
 
 import baselines
 from gateways import Gateway, paired, read_event
 from hosts import wait_for
 from run import Row, format_duration, format_size, timed
-from usage import MIB, cpu_seconds, pss_bytes, unshared_copy
+from usage import anonymous_bytes, cpu_seconds, pss_bytes, unshared_copy
 
 # The warm-up before measuring, as a fraction of `idle_seconds`: mDNS backs off during it.
 WARM_UP_FRACTION = 1 / 3
+
+
+@dataclass
+class IdleUsage:
+    pss: int
+    anonymous: int
+    cpu_fraction: float
+
+    @property
+    def memory(self):
+        return f"{format_size(self.pss)} PSS ({format_size(self.anonymous)} anonymous)"
 
 
 def idle(run):
@@ -29,26 +41,25 @@ def idle(run):
         time.sleep(seconds * WARM_UP_FRACTION)
         before = [cpu_seconds(pid) for pid in pids]
         time.sleep(seconds)
-        (memory, cpu_fraction), *others = [
-            (pss_bytes(pid), (cpu_seconds(pid) - used) / seconds)
+        usages = [
+            IdleUsage(pss_bytes(pid), anonymous_bytes(pid), (cpu_seconds(pid) - used) / seconds)
             for pid, used in zip(pids, before, strict=True)
         ]
-    comparison = "".join(f"Syncthing {format_size(memory)}" for memory, _ in others)
+    own, rival = usages[0], next(iter(usages[1:]), None)
     title = "Idle with one peer"
     yield Row(
         f"{title}: memory",
-        f"**{format_size(memory)}** PSS",
-        comparison,
-        "< 20 MiB",
-        memory < 20 * MIB,
+        own.memory + (f", **{own.pss / rival.pss:.2f} ×**" if rival else ""),
+        f"Syncthing {rival.memory}" if rival else "",
+        "≤ 0.6 × its PSS",
+        rival and own.pss <= 0.6 * rival.pss,
     )
-    comparison = "".join(f"Syncthing {cpu_fraction:.3%}" for _, cpu_fraction in others)
     yield Row(
         f"{title}: processor",
-        f"**{cpu_fraction:.3%}** of a core",
-        comparison,
+        f"**{own.cpu_fraction:.3%}** of a core",
+        f"Syncthing {rival.cpu_fraction:.3%}" if rival else "",
         "< 0.1%",
-        cpu_fraction < 0.001,
+        own.cpu_fraction < 0.001,
     )
 
 

@@ -32,6 +32,11 @@ def pss_bytes(pid):
     return memory(pid, "smaps_rollup", "Pss")
 
 
+def anonymous_bytes(pid):
+    """The part of the PSS that is no file's, and that the kernel therefore cannot drop."""
+    return memory(pid, "smaps_rollup", "Pss_Anon")
+
+
 def peak_rss_bytes(pid):
     return memory(pid, "status", "VmHWM")
 

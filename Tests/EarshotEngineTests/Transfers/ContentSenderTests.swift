@@ -112,7 +112,8 @@ import Testing
       for: .init(source: tree.content.source.id, path: entry.path, version: entry.version))
     let fast = Sink(
       meddle: { if $0 == 2, isRewritten { try Self.rewrite($1, as: 7) } }, path: tree.path)
-    let slow = Sink(meddle: { _, _ in }, path: tree.path) { try await tree.send(to: fast) }
+    let slow = Sink(
+      meddle: { _, _ in }, path: tree.path, afterFirstPiece: { try await tree.send(to: fast) })
     try await tree.clock.fastForward { try await tree.send(to: slow) }
     for received in [slow, fast].map({ $0.received.withLock { $0 } }) {
       #expect(received.isWhole && received.data == Self.version(isRewritten ? 7 : 0))
