@@ -98,7 +98,6 @@ let testTargets: [Target] =
     tests("EarshotDomainTests", uses: ["EarshotProtocol"]),
     tests("EarshotFilesTests", uses: ["EarshotDomain"]),
     tests("EarshotRelayTests", uses: ["EarshotRelay", "EarshotLinks", "RuntimeTestSupport"]),
-    tests("Soak", uses: []),
     tests("Fuzz", uses: ["EarshotAPI", "EarshotClient", "EarshotLinks", "EarshotLocalSend"]),
     tests("EndToEnd", uses: ["EarshotLinks"]),
   ]

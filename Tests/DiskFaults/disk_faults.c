@@ -4,7 +4,8 @@
 // The file that DISK_FAULT names is empty, or holds "ACTION COUNT STEP". From the first step of that
 // name on (or from now, for "any") each step counts down, and the one that reaches 0 leaves its own
 // name there. "kill" ends the process just before that step. "fill" counts only commits, and fails
-// that one and all later ones as a full disk would.
+// that one and all later ones as a full disk would. "spoil" stands alone: each sync of a received file
+// then fails, and its last byte is lost, as on a disk that reports a failed write only late.
 //
 // DISK_LACKS names what the disk lacks: "noreplace", "links" of both kinds, "colons", and odd
 // "seconds" in dates. With "fsync" or "close" it is like a FUSE disk, which syncfs does not reach,
@@ -78,6 +79,22 @@ static bool lacks(const char *feature) {
 
 static bool fails_late(const char *call, int file) { return lacks(call) && path_has(file, ".bad"); }
 
+static bool spoils(int file) {
+  const char *path = getenv("DISK_FAULT");
+  FILE *control = path ? fopen(path, "re") : NULL;
+  if (!control) return false;
+  char action[8] = "", last = 0;
+  fscanf(control, "%7s", action);
+  fclose(control);
+  struct stat status;
+  if (strcmp(action, "spoil") != 0 || !path_has(file, "/downloads/") || fstat(file, &status) != 0 ||
+      pread(file, &last, 1, status.st_size - 1) != 1) {
+    return false;
+  }
+  last = ~last;
+  return REAL(pwrite64)(file, &last, 1, status.st_size - 1) == 1;
+}
+
 static bool refuses(const char *name) { return strchr(name, ':') && lacks("colons"); }
 
 ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t offset) {
@@ -95,6 +112,7 @@ ssize_t pwrite(int file, const void *bytes, size_t count, off_t offset) {
   int function(int file) {                              \
     step(is_database(file) ? "report" : "sync", false); \
     if (fails_late(#function, file)) return fail(EIO);  \
+    if (spoils(file)) return fail(EIO);                 \
     return REAL(function)(file);                        \
   }
 SYNC(fsync)

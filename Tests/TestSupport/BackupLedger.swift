@@ -3,7 +3,7 @@ import Foundation
 /// Changes a folder and its copy at random, and knows which versions the receiver must still have.
 ///
 /// No two versions have the same content, so a content says which version it is.
-package struct BackupLedger {
+package struct BackupLedger: Sendable {
   private static let folders = ["", "a/", "a/b/", "c/"]
   /// `a` and `c` are also folders, so entries change their kind.
   private static let names = ["1.txt", "2.txt", "3", "4.tar.gz", "a", "c"]

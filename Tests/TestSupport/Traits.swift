@@ -71,11 +71,7 @@ extension Trait where Self == ConditionTrait {
   }
 
   /// For a test that needs what a user namespace lacks, such as a second user.
-  package static var needsRoot: Self {
-    let users = try? String(contentsOfFile: "/proc/self/uid_map", encoding: .utf8)
-    return .enabled(
-      if: geteuid() == 0 && users?.contains("\(UInt32.max)") == true, "It needs root.")
-  }
+  package static var needsRoot: Self { .enabled(if: Programs.isRoot, "It needs root.") }
 
   /// For a test that needs a program which `Scripts/test` installs, and plain `swift test` may lack.
   package static func needs(_ program: String) -> Self {

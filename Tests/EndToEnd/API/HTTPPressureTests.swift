@@ -9,16 +9,6 @@ import Testing
       on: gateway.host, url: gateway.url, headers: ["Authorization": "Bearer \(gateway.token)"])
   }
 
-  /// Opens idle connections. Every other one sends an incomplete request.
-  private func crowd(of count: Int, at gateway: TestGateway) async throws -> [TestSocket] {
-    var sockets: [TestSocket] = []
-    for number in 0..<count {
-      sockets.append(try await gateway.client.connect())
-      if number.isMultiple(of: 2) { try await sockets[number].send("GET / HTTP/1.1\r\nHost: ") }
-    }
-    return sockets
-  }
-
   private func limitOpenFiles(of gateway: TestGateway, to limit: Int) async throws {
     try await gateway.host.run(["prlimit", "--pid", "\(gateway.process.id)", "--nofile=\(limit):"])
   }
@@ -27,12 +17,32 @@ import Testing
   func aThousandIdleOrDribblingClientsHoldUpNobody(openFiles: Int) async throws {
     let (alice, bob, session) = try await pairedGateways(options: ["--require-token"])
     try await limitOpenFiles(of: alice, to: openFiles)
-    let crowd = try await crowd(of: 1000, at: alice)
+    let memory = try alice.peakMemory()
+    let crowd = try await alice.host.openIdleConnections(
+      1000, to: alice.client.address, port: alice.client.port, dribbling: .startOfRequest)
     let sent = try await newcomer(to: alice).request(
       "POST", "/api/v1/sessions/\(session)/messages", body: Data(#"{"text": "Hello"}"#.utf8))
     #expect(sent.status == 201)
     try await bob.hear("Hello", in: session)
     try await eventually("all are hung up on") { !crowd.contains(where: \.isQuiet) }
+    try expectMemory(alice.peakMemory(), under: memory + (32 << 20))
+  }
+
+  @Test func socketsThatNeverReadHoldUpNobody() async throws {
+    let (alice, bob, session) = try await pairedGateways()
+    let memory = try alice.peakMemory()
+    var stalled: [TestWebSocket] = []
+    for _ in 0..<256 {
+      stalled.append(try await TestWebSocket(to: alice, "types=message.received"))
+    }
+    #expect(
+      try await alice.request("GET", "/socket", headers: TestWebSocket.handshake).problem
+        == "429 too_many_readers")
+    // More than the kernel takes. Each socket then holds a copy of the one that it has begun.
+    for _ in 1...40 { try await bob.say(String(repeating: "x", count: 256 << 10), in: session) }
+    try await bob.chat(with: alice, in: session)
+    try expectMemory(alice.peakMemory(), under: memory + (160 << 20))
+    withExtendedLifetime(stalled) {}
   }
 
   @Test func aGatewayWithNoDescriptorToSpareSaysSoAndRecovers() async throws {

@@ -17,17 +17,23 @@ struct DiskFaultInjector {
 
   /// `lacking` is what its system cannot do, as disk_faults.c lists it.
   init(in name: String, lacking: [String] = []) async throws {
+    try await self.init(unstarted: name, lacking: lacking)
+    try await gateway.start()
+  }
+
+  init(unstarted name: String, lacking: [String], environment: [String: String?] = [:]) async throws
+  {
     let host = try await TestHost.start()
     let library = host.folder["disk_faults.so"]
     try await host.run(
       ["clang", "-shared", "-fPIC", "-Wall", "-Werror", "-o", library]
         + ["\(Programs.checkout)/Tests/DiskFaults/disk_faults.c"])
     control = try host.folder.write("disk-fault", "")
-    gateway = try await TestGateway.start(
+    gateway = try TestGateway(
       name, on: host,
       environment: [
         "LD_PRELOAD": library, "DISK_FAULT": control, "DISK_LACKS": lacking.joined(separator: ","),
-      ])
+      ].merging(environment) { $1 })
   }
 
   /// Steps are counted from the first one that has the name `first`.
@@ -37,7 +43,11 @@ struct DiskFaultInjector {
     _ = try replaceCommand(with: "\(action) \(step) \(first)")
   }
 
+  /// Until `clear`, each sync of a received file fails, and damages that file.
+  func spoilSyncs() throws { _ = try replaceCommand(with: "spoil") }
+
   /// Disarms the fault, and returns the name of the step at which it fired, if it has.
+  @discardableResult
   func clear() throws -> String? {
     let words = try replaceCommand(with: "").split(separator: " ")
     return words.count == 3 && words[1] == "0" ? String(words[2]) : nil

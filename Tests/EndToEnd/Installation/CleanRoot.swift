@@ -6,15 +6,20 @@ import Testing
 ///
 /// It has no Swift and none of Earshot's libraries, but its apt can install those without a network.
 struct CleanRoot {
-  static let original = Programs.python.replacing("/python/bin/python", with: "/clean-root")
+  /// Debian 12 and 13.
+  static let releases = ["bookworm", "trixie"]
+
+  static func original(_ release: String) -> String {
+    Programs.python.replacing("/python/bin/python", with: "/clean-\(release)")
+  }
 
   let host: TestHost
   let path: String
 
-  init() async throws {
+  init(_ release: String = "bookworm") async throws {
     host = try await TestHost.start()
     path = host.folder["root"]
-    try await host.run(["cp", "-a", Self.original, path], within: .seconds(300))
+    try await host.run(["cp", "-a", Self.original(release), path], within: .seconds(300))
   }
 
   /// What goes before a command to run it in there as process 1, with no environment but that given.
@@ -29,8 +34,34 @@ struct CleanRoot {
     try await host.run(commandPrefix() + ["sh", "-ec", script], within: .seconds(600))
   }
 
+  /// Boots it, and installs the package for a user who runs the gateway under systemd.
+  func bootAndInstall(_ deb: String) async throws -> (asRoot: [String], asAda: [String]) {
+    let asRoot = try await boot()
+    try await host.run(["cp", deb, path + "/srv/earshot.deb"])
+    try await host.run(
+      asRoot
+        + TestHost.bash(
+          """
+          apt-get install -y /srv/earshot.deb
+          useradd --create-home --uid 1000 ada
+          loginctl enable-linger ada
+          systemctl start user@1000
+          """), within: .seconds(600))
+    let asAda =
+      asRoot + ["setpriv", "--reuid=1000", "--regid=1000", "--clear-groups", "--reset-env"]
+      + ["env", "XDG_RUNTIME_DIR=/run/user/1000"]
+    try await host.run(
+      asAda
+        + TestHost.bash(
+          """
+          echo 'EARSHOT_DOWNLOADS=~/Inbox' | install -D /dev/stdin ~/.config/earshot/gateway.env
+          systemctl --user enable --now earshot
+          """))
+    return (asRoot, asAda)
+  }
+
   /// Starts systemd in there, and returns what goes before a command to run it beside that as root.
-  func boot() async throws -> [String] {
+  private func boot() async throws -> [String] {
     try await shell("apt-get install -y --no-install-recommends systemd dbus-user-session")
     // The outer process namespace takes the container down with the test.
     let outer = try await host.launch(
@@ -53,7 +84,7 @@ struct CleanRoot {
 extension Trait where Self == ConditionTrait {
   static var needsCleanRoot: Self {
     .enabled(
-      if: FileManager.default.fileExists(atPath: CleanRoot.original),
-      "It needs the clean root that Scripts/test makes for the longer suite, as root on Debian.")
+      if: CleanRoot.releases.map(CleanRoot.original).allSatisfy(FileManager.default.fileExists),
+      "It needs the clean roots that Scripts/test makes for the longer suite, as root on Debian.")
   }
 }

@@ -17,9 +17,16 @@ import Testing
           \(rules)
         }; }'
         """)
-      return try await TestGateway.start(name, on: host)
+      return try await TestGateway.start(name, on: host, options: ["--localsend"])
     }
     let (alice, bob) = try await (guarded("alice"), guarded("bob"))
     try await alice.chat(with: bob, in: alice.pair(with: bob))
+
+    try await alice.post("/guest-links", ["accept": "all"])
+    try await alice.guest("guest").upload("text", as: "note.txt")
+    // Bob's bridge would answer the phone too.
+    try await bob.stop()
+    let offer = try await BridgedPhone(alice, StrictPhone()).acceptedOffer(["a.txt": "a"])
+    #expect(try await offer.upload("a.txt") == 200)
   }
 }

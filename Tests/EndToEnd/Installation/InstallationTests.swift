@@ -20,32 +20,18 @@ struct InstallationTests {
       ["lintian", "--fail-on", "error,warning", Release.current.deb], within: .seconds(600))
   }
 
-  @Test(.needsRoot, .needsCleanRoot) func theDebRunsUnderSystemdWithoutSwift() async throws {
-    let root = try await CleanRoot()
-    let asRoot = try await root.boot()
+  @Test(.needsRoot, .needsCleanRoot, arguments: CleanRoot.releases)
+  func theDebRunsUnderSystemdWithoutSwift(on release: String) async throws {
+    let root = try await CleanRoot(release)
+    let (asRoot, asAda) = try await root.bootAndInstall(Release.current.deb)
     func administer(_ script: String) async throws {
       try await root.host.run(asRoot + TestHost.bash(script), within: .seconds(600))
     }
-    try await root.host.run(["cp", Release.current.deb, root.path + "/srv/earshot.deb"])
     try await administer(
       """
-      apt-get install -y /srv/earshot.deb
       test "$(systemctl is-active earshot-relay)" = inactive
-      useradd --create-home --uid 1000 ada
-      loginctl enable-linger ada
-      systemctl start user@1000
       systemctl enable --now earshot-relay
       """)
-    let asAda =
-      asRoot + ["setpriv", "--reuid=1000", "--regid=1000", "--clear-groups", "--reset-env"]
-      + ["env", "XDG_RUNTIME_DIR=/run/user/1000"]
-    try await root.host.run(
-      asAda
-        + TestHost.bash(
-          """
-          echo 'EARSHOT_DOWNLOADS=~/Inbox' | install -D /dev/stdin ~/.config/earshot/gateway.env
-          systemctl --user enable --now earshot
-          """))
 
     let ada = try await InstalledGateway(on: root.host, commandPrefix: asAda)
     #expect(try await ada.get("/self").downloads == "/home/ada/Inbox")
@@ -68,6 +54,35 @@ struct InstallationTests {
       test -z "$(find /usr /etc -name '*earshot*')"
       test -s ~ada/.local/share/earshot/identity.pem
       """)
+  }
+
+  @Test(.needsRoot, .needsCleanRoot, .needsReleases)
+  func anUpgradeOfTheDebFrom020KeepsTheWorkThatIsQueued() async throws {
+    let root = try await CleanRoot()
+    let (asRoot, asAda) = try await root.bootAndInstall(Release.deb(of: "0.2.0"))
+    let before = try await InstalledGateway(on: root.host, commandPrefix: asAda)
+    try #require(await before.get("/self").version == "0.2.0")
+    let bob = try await TestGateway.start("bob")
+    let session = try await before.pair(with: bob)
+    try await bob.stop()
+    try await before.say("From before", in: session)
+    try await before.put("/sessions/\(session)/files/upload.txt", Data("uploaded".utf8))
+    try await before.shell(
+      "cd; mkdir tree; echo listed > tree/file; earshot send --no-wait bob tree")
+
+    try await root.host.run(["cp", Release.current.deb, root.path + "/srv/earshot.deb"])
+    try await root.host.run(
+      asRoot + ["apt-get", "install", "-y", "/srv/earshot.deb"], within: .seconds(600))
+    try await before.shell("systemctl --user daemon-reload; systemctl --user restart earshot")
+    let after = try await InstalledGateway(on: root.host, commandPrefix: asAda)
+    #expect(try await after.request("GET", "/apps").status == 200 && after.id == before.id)
+    try await bob.start()
+    try await bob.hear("From before", in: session)
+    try await after.wait(for: "/transfers?state=completed") { $0.items.array.count == 2 }
+    #expect(
+      try BackupLedger.contents(of: bob.downloads) == [
+        "upload.txt": "uploaded", "tree/file": "listed\n",
+      ])
   }
 
   @Test(.needsRoot, .needsCleanRoot) func theGatewayImageDoesTheWholeStory() async throws {

@@ -35,6 +35,8 @@ struct InstalledGateway: GatewayAPI {
   /// Meets a new peer in the dashboard, chats, passes a file each way, and ends the chat.
   func expectTheWholeStory() async throws {
     try await expectEveryFileOfTheDashboard()
+    try await shell(
+      #"test -s "$(dirname "$(command -v earshot)")/../share/earshot/Examples/collector.py""#)
     let bob = try await TestGateway.start("bob")
     let browser = try await acceptAndAnswerInTheDashboard()
     try await bob.find(self)
@@ -58,6 +60,24 @@ struct InstalledGateway: GatewayAPI {
     try await shell("earshot say bob Thanks; earshot leave bob")
     try await bob.hear("Thanks", in: session)
     try await bob.wait(for: "/sessions/\(session)", toBe: "ended")
+    try await expectPhonesToGetIn()
+  }
+
+  /// Their ports must be within the reach of the unit or the container.
+  private func expectPhonesToGetIn() async throws {
+    let phone = try await TestHost.start()
+    let link = try await post("/guest-links", ["accept": "all"])
+    let page = try await phone.curl(link.url.description).output
+    #expect(
+      try page
+        == String(contentsOfFile: Release.current.dashboard + "/guest/index.html", encoding: .utf8)
+        .trimmingCharacters(in: .newlines))
+    try await patch("/self", ["localsend": true])
+    let info = try await phone.curl(
+      "--insecure", "https://\(host.address):53317/api/localsend/v2/info")
+    #expect(try info.json.alias == name)
+    try await patch("/self", ["localsend": false])
+    try await delete("/guest-links/\(link.id)")
   }
 
   private func expectEveryFileOfTheDashboard() async throws {

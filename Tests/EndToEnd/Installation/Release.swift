@@ -24,6 +24,18 @@ struct Release: Sendable {
     return folder["packages/\(try #require(names.first { $0.hasSuffix(ending) }))"]
   }
 
+  /// Packages an earlier release with its own scripts, around the program that is built already.
+  static func deb(of version: String) async throws -> String {
+    let build = try #require(Build.releases().first { $0.description == version })
+    let commit = URL(filePath: build.path).deletingLastPathComponent().lastPathComponent
+    return try await TestHost.start(.unplugged).shell(
+      """
+      git -c safe.directory='*' -C '\(Programs.checkout)' archive \(commit) | tar x
+      Scripts/package packages | grep 'deb$'
+      """, environment: ["EARSHOT_RELEASE_BINARY": build.path], within: .seconds(600)
+    ).output
+  }
+
   fileprivate init() throws { folder = try TemporaryFolder() }
 
   fileprivate func make() async throws {

@@ -11,17 +11,12 @@ import Testing
     try FileManager.default.contentsOfDirectory(atPath: "/proc/\(gateway.process.id)/fd").count
   }
 
-  /// Every other one dribbles the start of a TLS record.
   func idleConnections(_ count: Int, to gateway: TestGateway, from host: TestHost) async throws
     -> [TestSocket]
   {
-    let port = Int(try await gateway.peerSocketAddress().port)
-    var sockets: [TestSocket] = []
-    for number in 0..<count {
-      sockets.append(try await TestSocket(from: host, to: gateway.host.address, port: port))
-      if number.isMultiple(of: 2) { try await sockets[number].send(Data([22, 3, 1, 2, 0, 1])) }
-    }
-    return sockets
+    try await host.openIdleConnections(
+      count, to: gateway.host.address, port: Int(gateway.peerSocketAddress().port),
+      dribbling: .startOfTLSRecord)
   }
 
   @Test func aThousandIdleConnectionsKeepNoHonestPeerOut() async throws {

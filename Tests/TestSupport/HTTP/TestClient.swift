@@ -7,7 +7,7 @@ package final class TestClient: Sendable {
   package let address: String
   package let port: Int
   private let defaultHeaders: [String: String]
-  private let idle = Guarded<[(socket: TestSocket, since: ContinuousClock.Instant)]>([])
+  private let idle: Guarded<[(socket: TestSocket, since: ContinuousClock.Instant)]>
 
   /// A client of the server at `url`, whose host is numeric. Every request carries `headers`.
   package init(on host: TestHost?, url: String, headers: [String: String] = [:]) throws {
@@ -18,6 +18,13 @@ package final class TestClient: Sendable {
     self.port = port
     address = String(match.2)
     defaultHeaders = ["Host": String(match.1)].merging(headers) { $1 }
+    idle = Guarded([])
+  }
+
+  /// A client that shares the connections of `other`, and whose requests carry more headers.
+  package init(_ other: TestClient, adding headers: [String: String]) {
+    (host, address, port, idle) = (other.host, other.address, other.port, other.idle)
+    defaultHeaders = other.defaultHeaders.merging(headers) { $1 }
   }
 
   /// A bare connection to the server, for requests that no client would write.

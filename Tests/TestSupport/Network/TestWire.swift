@@ -44,11 +44,21 @@ package struct TestWire: Sendable {
 
   /// Loses some packets to and from this host; or only those exchanged with `others`.
   package func drop(_ traffic: PacketFilter, with others: [TestHost] = []) async throws {
+    try await drop(traffic, with: others, in: port)
+  }
+
+  /// Like `cut`, for good: `repair` does not undo it.
+  package func moveOutOfRange(of others: [TestHost]) async throws {
+    try await drop(.all, with: others, in: "range_\(port)")
+  }
+
+  private func drop(_ traffic: PacketFilter, with others: [TestHost], in table: String) async throws
+  {
     let ports = others.map(\.wire.port).joined(separator: ", ")
     let rules = [("iifname", "oifname"), ("oifname", "iifname")].map { near, far in
       "\(near) \(port) \(others.isEmpty ? "" : "\(far) { \(ports) }") \(traffic.expression) drop;"
     }
-    try await nft("table bridge \(port) { chain faults { \(Self.hook) \(rules.joined()) }; }")
+    try await nft("table bridge \(table) { chain faults { \(Self.hook) \(rules.joined()) }; }")
   }
 
   /// Undoes every `cut` and `drop` that was made on this wire.

@@ -22,6 +22,12 @@ package enum Programs {
   /// What `Scripts/test threads` tells ThreadSanitizer. Nil in any other run.
   package static let sanitizerOptions = environment["TSAN_OPTIONS"]
 
+  /// Whether they run as the real root, and not as that of a user namespace.
+  package static let isRoot =
+    geteuid() == 0
+    && (try? String(contentsOfFile: "/proc/self/uid_map", encoding: .utf8))?.contains(
+      "\(UInt32.max)") == true
+
   /// Debian keeps `ip`, `nft` and `nginx` off an ordinary user's path.
   static let searchPath = (environment["PATH"] ?? "/usr/bin:/bin") + ":/usr/sbin:/sbin"
 

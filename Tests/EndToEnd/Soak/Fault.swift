@@ -8,9 +8,21 @@ struct Fault: Sendable, CustomStringConvertible {
     case cut = "cut off"
     case partition = "partition"
     case loss = "5% loss"
+    case flapping = "flapping slow link"
     case newAddress = "new address"
     case fullData = "full data disk"
     case fullDownloads = "full downloads disk"
+    case lateFailure = "disk that fails late"
+    case powerCut = "power cut"
+    case clockJump = "jump of the clock"
+
+    /// What the system cannot bring about is left out.
+    static var available: [Kind] {
+      allCases.filter {
+        ($0 != .powerCut || ForgetfulDisk.isAvailable)
+          && ($0 != .clockJump || Machine.canFakeClocks)
+      }
+    }
   }
 
   /// The resource that a fault affects. Faults overlap, unless they affect the same resource of the
@@ -23,7 +35,7 @@ struct Fault: Sendable, CustomStringConvertible {
   static let relay = "relay"
   /// The number of faults in CI. In a run of no more than this, faults are short and close
   /// together.
-  static let ciCount = 12
+  static let ciCount = 14
 
   let kind: Kind
   let victim: String
@@ -40,31 +52,34 @@ struct Fault: Sendable, CustomStringConvertible {
 
   var resource: Resource {
     switch kind {
-    case .kill, .freeze: Resource(victim: victim, name: "process")
-    case .cut, .partition, .loss, .newAddress: Resource(victim: victim, name: "wire")
-    case .fullData, .fullDownloads: Resource(victim: victim, name: kind.rawValue)
+    case .kill, .freeze, .powerCut: Resource(victim: victim, name: "process")
+    case .cut, .partition, .loss, .flapping, .newAddress: Resource(victim: victim, name: "wire")
+    case .fullData, .fullDownloads, .lateFailure, .clockJump:
+      Resource(victim: victim, name: kind.rawValue)
     }
   }
 
   /// Kinds are drawn from a shuffled deck, so that even a short run has some of each.
-  static func plan(count: Int, using random: inout SeededRandom) -> [Fault] {
+  static func plan(count: Int, among names: [String], using random: inout SeededRandom) -> [Fault] {
     let interval = Duration.milliseconds(count > ciCount ? 1100 : 400)
     var plan: [Fault] = []
     var deck: [Kind] = []
     var busyUntil: [Resource: Duration] = [:]
     for index in 0..<count {
-      if deck.isEmpty { deck = (Kind.allCases + [.kill, .kill]).shuffled(using: &random) }
+      if deck.isEmpty { deck = (Kind.available + [.kill, .kill]).shuffled(using: &random) }
       let kind = deck.removeLast()
       // One in ten outlasts the eight seconds of silence after which a link is given up.
       let isLong = Int.random(in: 0..<10, using: &random) == 0 && count > ciCount
       let length = Int.random(in: isLong ? 8500...11_000 : 100...3000, using: &random)
-      let others = Cluster.names.shuffled(using: &random)
-      let candidates = victims(of: kind, isEarly: index < count / 2).shuffled(using: &random)
-        .map { victim in
-          Fault(
-            kind: kind, victim: victim, other: others[others[0] == victim ? 1 : 0],
-            start: interval * index, length: .milliseconds(length))
-        }
+      let others = names.shuffled(using: &random)
+      let candidates = victims(of: kind, among: names, isEarly: index < count / 2).shuffled(
+        using: &random
+      )
+      .map { victim in
+        Fault(
+          kind: kind, victim: victim, other: others[others[0] == victim ? 1 : 0],
+          start: interval * index, length: .milliseconds(length))
+      }
       let fault = candidates.first { busyUntil[$0.resource] ?? .zero <= $0.start } ?? candidates[0]
       busyUntil[fault.resource] =
         max(fault.start, busyUntil[fault.resource] ?? .zero) + fault.length
@@ -73,12 +88,19 @@ struct Fault: Sendable, CustomStringConvertible {
     return plan
   }
 
-  private static func victims(of kind: Kind, isEarly: Bool) -> [String] {
+  /// `Machine.Part` says why some are spared.
+  private static func victims(of kind: Kind, among names: [String], isEarly: Bool) -> [String] {
     switch kind {
     // The relay lives through the second half, so that a leak in it can show too.
-    case .kill: Cluster.names.filter { $0 != Cluster.survivor } + (isEarly ? [relay] : [])
-    case .freeze, .cut, .partition, .loss: Cluster.names + [relay]
-    case .newAddress, .fullData, .fullDownloads: Cluster.names
+    case .kill: names.filter { $0 != "alice" } + (isEarly ? [relay] : [])
+    case .freeze, .cut, .partition, .loss: names + [relay]
+    case .flapping: names
+    // A guest link holds its gateway's address.
+    case .newAddress: names.filter { $0 != "alice" }
+    case .fullData, .fullDownloads: ["alice", "carol", "dave", "erin"]
+    case .lateFailure: ["carol"]
+    case .powerCut: ["bob", "nas"]
+    case .clockJump: ["bob"]
     }
   }
 }

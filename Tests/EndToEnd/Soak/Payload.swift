@@ -32,6 +32,11 @@ struct Payload: Sendable {
     }
   }
 
+  /// A single file.
+  init(_ name: String, holding content: Data) {
+    (self.name, method, files) = (name, .upload, [name: content])
+  }
+
   static func bytes(_ count: Int, using random: inout SeededRandom) -> Data {
     let start = Int.random(in: 0...randomBuffer.count - count, using: &random)
     return randomBuffer[start..<start + count]

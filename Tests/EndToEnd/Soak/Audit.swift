@@ -5,7 +5,7 @@ import TestSupport
 struct Audit {
   private(set) var violations: [String] = []
   /// How many deliveries and transfers ended in each way.
-  private(set) var outcomes: [String: Int] = [:]
+  private(set) var outcomes: [String: Int]
 
   /// The longest that a message was on its way.
   private(set) var longestDelay: TimeInterval = 0
@@ -13,11 +13,12 @@ struct Audit {
   private let cluster: Cluster
   private let ledger: Ledger
 
-  init(of cluster: Cluster, against ledger: Ledger) async throws {
+  init(of cluster: Cluster, against ledger: Ledger, phones: PhoneTraffic) async throws {
     self.cluster = cluster
     self.ledger = ledger
-    for session in [cluster.pair, cluster.group] { try await checkMessages(in: session) }
-    try await checkTransfers()
+    outcomes = await ledger.outcomes
+    for session in cluster.sessions { try await checkMessages(in: session) }
+    try await checkTransfers(beside: phones.sessions.union([cluster.backupPair]))
   }
 
   // MARK: Messages
@@ -27,18 +28,21 @@ struct Audit {
     let accepted = await ledger.messages.filter { $0.session == session.id }
     for member in session.members {
       guard let last = accepted.last(where: { $0.sender === member }) else { continue }
-      _ = try await member.get("/messages/\(last.id)?wait=45")
+      _ = try await session.caller(on: member).get("/messages/\(last.id)?wait=45")
     }
     var histories: [String: [DynamicJSON]] = [:]
-    for member in session.members { histories[member.name] = try await member.list(path) }
+    for member in session.members {
+      histories[member.name] = try await session.caller(on: member).list(path)
+    }
 
     for sender in session.members {
       let own = (histories[sender.name] ?? []).filter { $0.from == sender.id }
       let accepted = accepted.filter { $0.sender === sender }
       compare(own, with: accepted, "\(sender.name)'s own messages")
-      for recipient in session.others(than: sender) {
+      for recipient in session.recipients(of: sender) {
         let heard = (histories[recipient.name] ?? []).filter { $0.from == sender.id }
-        let failed = try await checkDeliveries(of: own, to: recipient, who: heard)
+        let failed = try await checkDeliveries(
+          of: zip(own, accepted.map(\.begun)), to: recipient, who: heard)
         compare(
           heard, with: accepted.filter { !failed.contains($0.id) },
           "\(sender.name)'s messages at \(recipient.name)")
@@ -48,24 +52,27 @@ struct Audit {
 
   /// Returns the IDs of those that failed.
   private mutating func checkDeliveries(
-    of sent: [DynamicJSON], to recipient: TestGateway, who heard: [DynamicJSON]
+    of sent: Zip2Sequence<[DynamicJSON], [Date]>, to recipient: TestGateway,
+    who heard: [DynamicJSON]
   ) async throws -> Set<String> {
     let arrivals = Dictionary(heard.map { ($0.id, $0.receivedAt) }) { first, _ in first }
     var failed: Set<String> = []
     // A failed message was refused no later than the arrival of its sender's next one.
     var nextArrival = DynamicJSON.null
-    for message in sent.reversed() {
+    for (message, begun) in sent.reversed() {
       let (state, code) = (message.delivery[recipient.id], message.errors[recipient.id].code)
       outcomes["messages \(state)" + (code == .null ? "" : ": \(code)"), default: 0] += 1
       nextArrival = arrivals[message.id] ?? nextArrival
       guard state != "delivered" else {
-        let delay = try date(nextArrival).timeIntervalSince(date(message.sentAt))
-        longestDelay = max(longestDelay, delay)
+        // Bob's clock jumps.
+        if recipient !== cluster[.bob] {
+          longestDelay = try max(longestDelay, date(nextArrival).timeIntervalSince(begun))
+        }
         continue
       }
       if state == "failed" { failed.insert("\(message.id)") }
       let wasFull = try await ledger.had(
-        [.fullData], on: recipient, from: date(message.sentAt), to: date(nextArrival))
+        [.fullData], on: recipient, from: begun, to: date(nextArrival))
       if code != "disk_full" || !wasFull {
         violations.append(
           "No fault explains that \(message.id), sent at \(message.sentAt), is \(state) for "
@@ -93,11 +100,12 @@ struct Audit {
 
   // MARK: Transfers
 
-  private mutating func checkTransfers() async throws {
+  /// Those of the `selfChecked` sessions have been judged as they ended.
+  private mutating func checkTransfers(beside selfChecked: Set<String>) async throws {
     var shown: [String: [String: DynamicJSON]] = [:]
-    for gateway in cluster.gateways {
-      for transfer in try await gateway.list("/transfers") {
-        shown[gateway.name, default: [:]]["\(transfer.id)"] = transfer
+    for caller in cluster.callers {
+      for transfer in try await caller.list("/transfers") {
+        shown[caller.name, default: [:]]["\(transfer.id)"] = transfer
       }
     }
     var arrivalCounts = await ledger.arrivalCounts
@@ -113,7 +121,7 @@ struct Audit {
           copies == 1 && received.state == "completed" && received.sha256 == sent.sha256
         } else {
           // A receiver whose store is full refuses an offer without a record of it.
-          try await isExplained(sent, of: entry) && copies == nil
+          await isExplained(sent, of: entry) && copies == nil
             && (received == .null || received.state == "failed")
         }
       if !isRight {
@@ -122,20 +130,33 @@ struct Audit {
             + "The sender shows \(sent), and the receiver \(received)")
       }
     }
+    for upload in await ledger.phoneUploads {
+      let copies = arrivalCounts.removeValue(forKey: .init(name: upload.name, holder: "alice")) ?? 0
+      let completed = shown["alice"]?.values.count {
+        $0.name == upload.name && $0.state == "completed"
+      }
+      if copies != completed || copies > 1 || upload.isConfirmed && copies == 0 {
+        violations.append(
+          "\(upload) has landed \(copies) times, and is completed \(completed ?? 0) times.")
+      }
+    }
     for copy in arrivalCounts.keys {
       violations.append("\(copy.holder) got \(copy.name), which was not sent there.")
     }
     // What is left belongs to uploads that got no 2xx.
-    for transfer in shown.values.flatMap(\.values) where transfer.state != "failed" {
+    for transfer in shown.values.flatMap(\.values)
+    where transfer.state != "failed" && !selfChecked.contains("\(transfer.session)") {
       violations.append("No request was answered with \(transfer)")
     }
   }
 
-  private func isExplained(_ sent: DynamicJSON, of entry: Ledger.Transfer) async throws -> Bool {
-    guard sent.error.code == "disk_full" else { return false }
-    return try await ledger.had(
-      [.fullData, .fullDownloads], on: entry.recipient, from: date(sent.createdAt),
-      to: date(sent.finishedAt))
+  private func isExplained(_ sent: DynamicJSON, of entry: Ledger.Transfer) async -> Bool {
+    let causes: [String: [Fault.Kind]] = [
+      "disk_full": [.fullData, .fullDownloads], "downloads_unwritable": [.lateFailure],
+    ]
+    return await ledger.had(
+      causes["\(sent.error.code)"] ?? [], on: entry.recipient, from: entry.begun,
+      to: ledger.settlings[entry.id] ?? .now)
   }
 
   /// What has not happened yet counts as happening now.

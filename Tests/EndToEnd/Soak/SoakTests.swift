@@ -2,7 +2,7 @@ import Foundation
 import TestSupport
 import Testing
 
-/// A dozen faults, unless `Scripts/soak` asks for more.
+/// One fault of each kind, unless `Scripts/soak` asks for more.
 @Suite(.endToEnd) struct SoakTests {
   private let environment = ProcessInfo.processInfo.environment
 
@@ -10,12 +10,13 @@ import Testing
     let count = try #require(Int(environment["EARSHOT_SOAK_FAULTS"] ?? "\(Fault.ciCount)"))
     let seed = try #require(UInt64(environment["EARSHOT_SOAK_SEED"] ?? "1"))
     var random = SeededRandom(seed: seed)
-    let plan = Fault.plan(count: count, using: &random)
     report("Soak with seed \(seed): \(count) faults")
 
     let cluster = try await Cluster(historyMegabytes: 8 + count / 10)
+    let plan = Fault.plan(count: count, among: cluster.gateways.map(\.name), using: &random)
     let ledger = Ledger()
-    let workload = Workload(in: cluster, ledger: ledger)
+    let workload = try await Workload(in: cluster, ledger: ledger, seed: random.next())
+    try await cluster.waitUntilIdle()
     try await workload.warmUp()
     try await cluster.waitUntilIdle()
     let before = try await ResourceUsage.steady(in: cluster)
@@ -27,7 +28,7 @@ import Testing
         report("The last fault is over.")
       }
       try await cluster.waitUntilIdle()
-      try await workload.collect()
+      try await workload.checkAllThatHasLanded()
     } catch {
       for entry in await ledger.faults.suffix(20) { report("\(entry.from) \(entry.fault)") }
       throw error
@@ -36,7 +37,7 @@ import Testing
     // Before the audit, whose long lists would count as memory.
     let after = try await ResourceUsage.all(in: cluster, returningTo: before)
     report("What they hold is measured.")
-    let audit = try await Audit(of: cluster, against: ledger)
+    let audit = try await Audit(of: cluster, against: ledger, phones: workload.phones)
 
     let kinds = Fault.Kind.allCases.map { kind in
       "\(plan.count { $0.kind == kind }) \(kind.rawValue)"

@@ -43,7 +43,10 @@ struct ResourceUsage: CustomStringConvertible {
     for gateway in cluster.gateways {
       gateway.client.disconnect()
       all[gateway.name] = try ResourceUsage(
-        of: gateway.process, files: gateway.names(in: "downloads") + gateway.names(in: "data/spool")
+        of: gateway.process,
+        files: gateway.names(in: "downloads").filter {
+          $0.hasPrefix(".earshot-") && $0 != ".earshot-versions"
+        } + gateway.names(in: "data/spool")
       )
     }
     return all
@@ -74,9 +77,9 @@ struct ResourceUsage: CustomStringConvertible {
 
   /// What failed transfers keep for a retry goes with their sessions. Any other file is a leak.
   static func filesLeftAfterErasing(in cluster: Cluster) async throws -> [String] {
-    for gateway in cluster.gateways {
-      for session in try await gateway.list("/sessions") {
-        try await gateway.delete("/sessions/\(session.id)")
+    for caller in cluster.callers {
+      for session in try await caller.list("/sessions") {
+        try await caller.delete("/sessions/\(session.id)")
       }
     }
     return try all(in: cluster).flatMap { name, usage in
