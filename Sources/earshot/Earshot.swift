@@ -25,7 +25,7 @@ enum Earshot {
       .init(
         title: "Sending",
         commands: [
-          SendCommand.command, MessageCommands.say, ChatCommand.command, PipeCommand.command,
+          SendCommand.command, SayCommand.command, ChatCommand.command, PipeCommand.command,
         ]),
       .init(title: "Phones", commands: GuestCommands.all),
       .init(title: "Peers", commands: PeerCommands.all),

@@ -56,7 +56,7 @@ struct Chat {
         }
       } catch {
         try Task.checkCancellation()
-        try view.handleSendError(because: error)
+        try view.handleSendError(error)
       }
     }
   }
@@ -71,7 +71,7 @@ struct Chat {
     case "/leave" where transcript.session.isHostedHere:
       try transcript.note(
         "This gateway is the host, so leaving ends the group for everyone. To do that, /quit and "
-          + "then: earshot leave \(transcript.session.argument)")
+          + "then: earshot leave \(transcript.session.shellArgument)")
     case "/leave": try await cli.gateway.sessions.leave(session)
     case "/who": try view.show(transcript.members)
     case "/help": try transcript.note(ChatCommand.help)

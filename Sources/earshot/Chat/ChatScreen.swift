@@ -50,7 +50,7 @@ final class ChatScreen: ChatView {
     }
   }
 
-  func handleSendError(because error: any Error) throws {
+  func handleSendError(_ error: any Error) throws {
     editor.edit(with: .previous)
     try show(["\("Not sent.", .red) \(String(describing: error))"])
   }

@@ -4,7 +4,7 @@ protocol ChatView: AnyObject, Sendable {
   func show(_ lines: [Line]) throws
   /// Nil at the end of the input.
   func nextEntry() async throws -> String?
-  /// Deals with an entry that could not be sent.
-  func handleSendError(because error: any Error) throws
+  /// Shows why an entry could not be sent, or throws to end the chat.
+  func handleSendError(_ error: any Error) throws
   func close()
 }

@@ -6,7 +6,7 @@ final class PlainChat: ChatView {
   private var unread: ArraySlice<UInt8> = []
 
   func show(_ lines: [Line]) throws { try Console.output.show(lines) }
-  func handleSendError(because error: any Error) throws { throw error }
+  func handleSendError(_ error: any Error) throws { throw error }
   func close() {}
 
   func nextEntry() async throws -> String? {

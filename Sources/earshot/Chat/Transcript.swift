@@ -1,5 +1,4 @@
 import EarshotClient
-import EarshotEngine
 import EarshotModels
 
 /// Shows what happens in one session: its messages, who comes and goes, and its files.
@@ -103,10 +102,7 @@ final class Transcript {
   private func show(_ message: Message) async throws {
     if message.mode == .reliable, message.store != false { lastStored = message.id }
     guard !cli.wantsJSON else { return try Console.output.write(json: message) }
-    var updated = names
-    // If the gateway is unreachable, the short ID is shown instead of the name.
-    try? await updated.load(message.parties)
-    names = updated
+    names = await names.including(message.parties)
     try view.show(message.lines(naming: names))
   }
 

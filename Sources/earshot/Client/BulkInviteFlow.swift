@@ -32,7 +32,7 @@ struct BulkInviteFlow: Sendable {
         try await confirmCodes(of: shown.map(\.flow))
         isConfirmed = true
         return try await shown.mapReportingFailures(labelled: \.flow.peer.label) {
-          try await $0.flow.outcome(of: $0.invitation.id)
+          try await $0.flow.gateway.invitations.waitUntilAccepted($0.invitation.id)
         }
       } catch {
         guard !error.isGatewayDown else { throw error }

@@ -25,13 +25,14 @@ enum FirstContact {
     _ invitation: Invitation, asking question: Line, at prompt: Prompt, of gateway: GatewayClient,
     else refusal: Failure
   ) async throws {
+    // A task returns true if it has the user's yes. The peer's acceptance does not end the prompt.
     try await withThrowingTaskGroup { group in
       group.addTask {
         guard try await prompt.confirm(question) else { throw refusal }
         return true
       }
       group.addTask {
-        try await gateway.invitations.outcome(of: invitation.id).expectAccepted()
+        _ = try await gateway.invitations.waitUntilAccepted(invitation.id)
         return false
       }
       while try await group.next() == false {}
@@ -61,7 +62,7 @@ extension Peer {
 
 extension Invocation {
   /// True if `--yes` was given, `text` is the peer's full ID, or the peer has been met before.
-  func isVerified(of peer: Peer, named text: String) async throws -> Bool {
+  func isVerified(_ peer: Peer, named text: String) async throws -> Bool {
     if try arguments.isSet(FirstContact.yes) || PeerID(typed: text) == peer.id {
       return true
     }
@@ -85,31 +86,5 @@ extension Failure {
       "\(peer.name.text.quoted) has a key never met before, and anyone can take that name. "
         + "\(otherWay), or add --yes, or name it by its full ID once you have checked that against "
         + "its 'earshot status': \(peer.id)")
-  }
-}
-
-extension Invitation {
-  /// The code with which `expectAccepted` says that the invitation did not reach its peer.
-  static let peerAway = "peer_away"
-
-  func expectAccepted() throws(Failure) {
-    let noun = request == true ? "request" : "invitation"
-    let cause: String
-    switch state {
-    case .accepted: return
-    case .declined:
-      cause = "The \(noun) was declined" + (reason.map { ": \"\($0.madeVisible)\"" } ?? ".")
-    case .cancelled: cause = "The \(noun) was cancelled."
-    case .expired, .pending: cause = "Nobody answered the \(noun) in time."
-    case .failed
-    where request != true
-      && ["unreachable", "connection_lost", "peer_stopped"].contains(error?.code):
-      throw Failure(
-        Self.peerAway,
-        "The peer is away, and must be there once to accept. While a pair is open, files and "
-          + "messages can wait for it. \(error?.detail ?? "")")
-    case .failed: cause = "The \(noun) has failed."
-    }
-    throw Failure("invitation_\(state)", cause + (error.map { " \($0)" } ?? ""))
   }
 }

@@ -17,7 +17,7 @@ struct InviteFlow: Sendable {
   init(to peer: Peer, named text: String, by invocation: Invocation) async throws {
     self.peer = peer
     gateway = invocation.gateway
-    let isVerified = try await invocation.isVerified(of: peer, named: text)
+    let isVerified = try await invocation.isVerified(peer, named: text)
     prompt = isVerified ? nil : Prompt()
     guard isVerified || prompt != nil else {
       throw Failure.neverMet(peer, "Run this at a terminal to compare the code")
@@ -87,7 +87,7 @@ struct InviteFlow: Sendable {
         if invitation.state == .pending || prompt != nil { announce(invitation) }
         if let prompt { try await FirstContact.confirm(invitation, at: prompt, of: gateway) }
         isConfirmed = true
-        return try await outcome(of: sent.id)
+        return try await gateway.invitations.waitUntilAccepted(sent.id)
       } catch {
         if !error.isGatewayDown {
           try await uncancelled { [isConfirmed] in
@@ -97,13 +97,6 @@ struct InviteFlow: Sendable {
         throw error
       }
     }
-  }
-
-  /// Throws unless the invitation is accepted.
-  func outcome(of id: InvitationID) async throws -> Invitation {
-    let outcome = try await gateway.invitations.outcome(of: id)
-    try outcome.expectAccepted()
-    return outcome
   }
 
   func send() async throws -> Invitation {
@@ -148,35 +141,5 @@ struct InviteFlow: Sendable {
     Console.errors.remark(
       "\(peer.label) has joined the group already. Block it, and tell the members or make a new group."
     )
-  }
-}
-
-extension GatewayClient.Invitations {
-  /// Polls until the invitation has its code, which needs a link to the peer.
-  func withCode(_ sent: Invitation, to peer: Peer, announcesDelay: Bool = true) async throws
-    -> Invitation
-  {
-    var invitation = sent
-    var backoff = Backoff(.milliseconds(10) ... .milliseconds(250))
-    var noticeTime: Instant? = announcesDelay ? .now + .seconds(2) : nil
-    while invitation.state == .pending, invitation.code == nil {
-      if let time = noticeTime, time <= .now {
-        Console.errors.remark("Trying to reach \(peer.label)…")
-        noticeTime = nil
-      }
-      try await Task.sleep(for: backoff.next())
-      invitation = try await get(sent.id)
-    }
-    if invitation.state != .pending { try invitation.expectAccepted() }
-    return invitation
-  }
-
-  /// Returns the invitation as it has ended, which may be by an answer that came first.
-  func cancelIfPending(_ id: InvitationID) async throws -> Invitation {
-    do {
-      return try await cancel(id)
-    } catch is Problem {
-      return try await get(id)
-    }
   }
 }

@@ -86,7 +86,7 @@ extension Command {
   }
 }
 
-/// Options of client commands do not read the environment: `EARSHOT_NAME` or `EARSHOT_RELAY` is
+/// These options of client commands do not read the environment: `EARSHOT_NAME` or `EARSHOT_RELAY` is
 /// meant for the gateway, and a forgotten `EARSHOT_YES` would skip prompts unnoticed.
 extension Option {
   static func flag(_ name: String, letter: Character? = nil, _ summary: String) -> Option {

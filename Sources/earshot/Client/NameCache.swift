@@ -34,7 +34,15 @@ struct NameCache: Sendable {
     known[id] = name
   }
 
-  mutating func load(_ ids: some Sequence<PeerID>) async throws {
+  /// A copy that also knows these peers. One that the gateway cannot be asked about is shown by its
+  /// short ID.
+  func including(_ ids: some Sequence<PeerID>) async -> NameCache {
+    var copy = self
+    try? await copy.load(ids)
+    return copy
+  }
+
+  private mutating func load(_ ids: some Sequence<PeerID>) async throws {
     for id in Set(ids) where known[id] == nil {
       if let peer = try await gateway.peers.find(id.rawValue) { note(peer.name, of: id) }
     }

@@ -23,14 +23,17 @@ struct Arguments: Sendable {
   /// The value exactly as it was given.
   func text(of option: Option) -> String? { given(option).last?.text }
 
-  func isSet(_ flag: Option) throws(UsageError) -> Bool {
-    try value(of: flag) { text in
+  func isSet(_ flag: Option) throws(UsageError) -> Bool { try boolean(of: flag) ?? false }
+
+  /// Nil if the option was not given.
+  func boolean(of option: Option) throws(UsageError) -> Bool? {
+    try value(of: option) { text in
       switch text.lowercased() {
       case "1", "true", "yes", "on": true
       case "0", "false", "no", "off": false
       default: throw UsageError("Give true or false, not \(text.quoted).")
       }
-    } ?? false
+    }
   }
 
   /// The option's values, each as `read` makes it of the text without the blanks at its ends.

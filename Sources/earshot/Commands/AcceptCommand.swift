@@ -48,7 +48,7 @@ enum AcceptCommand {
           + "Leave out --trust.")
     }
     peer.warnIfUnencrypted()
-    if !isExact, try await !cli.isVerified(of: peer, named: text) {
+    if !isExact, try await !cli.isVerified(peer, named: text) {
       try await confirm(invitation, taking: names, from: peer, at: cli.gateway)
     } else {
       for notice in invitation.notices { Console.errors.remark(notice) }

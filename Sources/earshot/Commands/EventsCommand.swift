@@ -73,8 +73,7 @@ enum EventsCommand {
     async -> Line
   {
     func name(of id: PeerID) async -> String {
-      // If the gateway is unreachable, the short ID is shown instead of the name.
-      try? await names.load([id])
+      names = await names.including([id])
       return names[id]
     }
     switch event.subject {

@@ -109,12 +109,7 @@ enum HistoryCommands {
 
   private static func confirm(_ warning: String, _ cli: Invocation) async throws {
     guard try !cli.arguments.isSet(yes) else { return }
-    guard let prompt = Prompt() else {
-      throw Failure("not_confirmed", "\(warning) To do that, add --yes.")
-    }
-    Console.errors.remark("\(warning)")
-    guard try await prompt.confirm("Go on?") else {
-      throw Failure("not_confirmed", "Nothing was deleted.")
-    }
+    try await Prompt.requireConfirmation(
+      of: warning, asking: "Go on?", ifRefused: "Nothing was deleted.")
   }
 }

@@ -1,5 +1,4 @@
 import EarshotClient
-import EarshotEngine
 import EarshotModels
 
 enum PeerCommands {
@@ -70,7 +69,7 @@ enum PeerCommands {
     operands: [peer], options: [FirstContact.yes]
   ) { cli in
     let found = try await cli.gateway.resolvePeer(cli[peer])
-    guard try await cli.isVerified(of: found, named: cli[peer]) else {
+    guard try await cli.isVerified(found, named: cli[peer]) else {
       throw Failure.neverMet(found, "Invite it first and compare the code")
     }
     let changed = try await cli.gateway.peers.change(found.id, PeerChange(trusted: true))

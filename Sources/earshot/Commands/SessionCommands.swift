@@ -33,7 +33,9 @@ enum SessionCommands {
       ]
     }
     if let group = sessions.last(where: { $0.state == .open && $0.members.count > 1 }) {
-      cli.suggest([NextStep("members \(group.argument)", "see all members, and who reaches whom")])
+      cli.suggest([
+        NextStep("members \(group.shellArgument)", "see all members, and who reaches whom")
+      ])
     }
   }
 
@@ -71,12 +73,8 @@ enum SessionCommands {
     let warning =
       "This gateway hosts \(group.title.quoted), so leaving ends it for everyone, for good. "
       + "It has \(group.members.count.counting("other member"))."
-    guard let prompt = Prompt() else {
-      throw Failure("not_confirmed", "\(warning) To do that, add --yes.")
-    }
-    Console.errors.remark("\(warning)")
-    guard try await prompt.confirm("End the group?") else {
-      throw Failure("not_confirmed", "The group goes on. It also lasts while this gateway is off.")
-    }
+    try await Prompt.requireConfirmation(
+      of: warning, asking: "End the group?",
+      ifRefused: "The group goes on. It also lasts while this gateway is off.")
   }
 }

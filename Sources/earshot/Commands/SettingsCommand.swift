@@ -38,8 +38,7 @@ enum SettingsCommand {
     ],
     options: [
       name, advertising, browsing, accept, info, removeInfo, relay, forwarding, sendLimit,
-      localsend,
-      localsendPin,
+      localsend, localsendPin,
     ]
   ) { cli in
     let change = try await change(asked: cli)
@@ -69,16 +68,14 @@ enum SettingsCommand {
 
   private static func change(asked cli: Invocation) async throws -> SettingsChange {
     let arguments = cli.arguments
-    func switched(_ option: Option) throws -> Bool? {
-      arguments.given(option).isEmpty ? nil : try arguments.isSet(option)
-    }
     var change = SettingsChange(
       name: try arguments.value(of: name, DisplayName.init(_:)),
-      advertising: try switched(advertising), browsing: try switched(browsing),
+      advertising: try arguments.boolean(of: advertising),
+      browsing: try arguments.boolean(of: browsing),
       accept: try arguments.choice(of: accept))
-    change.forwarding = try switched(forwarding)
+    change.forwarding = try arguments.boolean(of: forwarding)
     change.sendLimit = try arguments.value(of: sendLimit) { try $0.asSendLimit() }
-    change.localsend = try switched(localsend)
+    change.localsend = try arguments.boolean(of: localsend)
     change.localsendPin = try arguments.value(of: localsendPin) { text -> PIN? in
       ["off", ""].contains(text) ? nil : try PIN(text)
     }

@@ -43,9 +43,7 @@ enum GroupCommands {
     ], operands: [name], options: [hosted, joining, talk, history]
   ) { cli in
     let change = try change(in: cli.arguments)
-    let isHosted =
-      try cli.arguments.given(hosted).isEmpty
-      ? change != SessionChange() : cli.arguments.isSet(hosted)
+    let isHosted = try cli.arguments.boolean(of: hosted) ?? (change != SessionChange())
     if isHosted { try await refuseNamesake(of: cli[name], at: cli.gateway) }
     // A 0.2.0 gateway refuses these fields, so they are left out for an ordinary group.
     let group = try await cli.gateway.sessions.createGroup(
@@ -84,7 +82,9 @@ enum GroupCommands {
     try cli.show(
       await cli.gateway.sessions.get(group.id),
       as: ["Removed \(member.name, .bold) (\(member.id.short)) from \(group.title, .bold)."])
-    cli.suggest([NextStep("invite \(member.id.short) --into \(group.argument)", "let it back in")])
+    cli.suggest([
+      NextStep("invite \(member.id.short) --into \(group.shellArgument)", "let it back in")
+    ])
   }
 
   private static func change(in arguments: Arguments) throws -> SessionChange {
@@ -134,7 +134,7 @@ enum GroupCommands {
 
   /// How to get members into the group.
   private static func steps(toFill group: Session) -> [NextStep] {
-    let name = group.argument
+    let name = group.shellArgument
     let invite = NextStep("invite PEER... --into \(name)", "invite some of 'earshot peers'")
     let join = NextStep("join \(name)", "on each of the other computers")
     return switch group.joining {

@@ -12,8 +12,8 @@ extension Session {
     talk == .host && !isHostedHere ? members.filter { $0.id == host } : members
   }
 
-  /// What names it in a command that is suggested. A peer may have chosen the name.
-  var argument: String {
+  /// Its name as one word of a suggested command, or its ID if a peer has chosen an unsafe name.
+  var shellArgument: String {
     guard let text = name?.text, !text.hasPrefix("-"), text.madeVisible == text else {
       return id.abbreviated
     }
@@ -44,18 +44,18 @@ extension Session {
   var firstSteps: [NextStep] {
     let target = talk == .host ? "the host" : "everyone"
     return [
-      NextStep("chat \(argument)", "write to \(target)"),
-      NextStep("send \(argument) FILE", "send a file to \(target)"),
-    ] + (host == nil ? [NextStep("invite PEER --into \(argument)", "bring in another")] : [])
-      + (talk == .host ? [] : [NextStep("members \(argument)", "see who reaches whom")])
+      NextStep("chat \(shellArgument)", "write to \(target)"),
+      NextStep("send \(shellArgument) FILE", "send a file to \(target)"),
+    ] + (host == nil ? [NextStep("invite PEER --into \(shellArgument)", "bring in another")] : [])
+      + (talk == .host ? [] : [NextStep("members \(shellArgument)", "see who reaches whom")])
   }
 
   /// The same for its host.
   var hostSteps: [NextStep] {
     [
-      NextStep("send \(argument) FILE", "hand out a file"),
-      NextStep("chat \(argument)", "write to everyone, and see what is handed in"),
-      NextStep("members \(argument)", "see who is in"),
+      NextStep("send \(shellArgument) FILE", "hand out a file"),
+      NextStep("chat \(shellArgument)", "write to everyone, and see what is handed in"),
+      NextStep("members \(shellArgument)", "see who is in"),
     ]
   }
 }

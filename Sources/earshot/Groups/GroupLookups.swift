@@ -36,7 +36,7 @@ extension GatewayClient {
     guard let group = groups.last(where: { $0.audience.contains { $0.id == peer.id } }) else {
       return
     }
-    let words = group.argument + (group.audience.count > 1 ? " --to \(peer.id.short)" : "")
+    let words = group.shellArgument + (group.audience.count > 1 ? " --to \(peer.id.short)" : "")
     Console.errors.remark(
       "\(peer.name, .bold) is in \(group.title, .bold) too. To send there, with no invitation, write \(words, .bold) in place of its name."
     )

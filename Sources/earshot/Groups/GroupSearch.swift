@@ -40,7 +40,7 @@ struct GroupSearch {
     let joined = try await gateway.openGroups().filter {
       $0.answers(to: text) && (host == nil || $0.host == hostID)
     }
-    // A namesake that turns up later must not draw in a member who only repeats the command.
+    // A joined group wins, so that repeating the command never joins another of the same name.
     if let session = joined.last {
       if host == nil, matches.contains(where: { match in !joined.contains { $0.id == match.id } }) {
         Console.errors.remark(

@@ -102,9 +102,7 @@ enum JoinCommand {
           "Waiting for the host to answer in its dashboard, or with 'earshot admit'. Ctrl-C cancels."
         )
       }
-      let outcome = try await gateway.invitations.outcome(of: sent.id)
-      try outcome.expectAccepted()
-      return outcome
+      return try await gateway.invitations.waitUntilAccepted(sent.id)
     } catch {
       if !error.isGatewayDown {
         _ = try await uncancelled { try await gateway.invitations.cancelIfPending(sent.id) }

@@ -37,10 +37,11 @@ enum MembersCommand {
     try Console.output.show(
       TextTable.lines(headers: ["NAME", "ID", "STATE", "ROUTE", "LINKED WITH"], [ownRow] + rows))
     guard group.isHostedHere, !group.members.isEmpty else { return }
-    let close = NextStep("rules \(group.argument) --joining invited", "let no more ask to join")
+    let close = NextStep(
+      "rules \(group.shellArgument) --joining invited", "let no more ask to join")
     cli.suggest(
       [
-        NextStep("send \(group.argument) FILE", "hand out a file"),
+        NextStep("send \(group.shellArgument) FILE", "hand out a file"),
         NextStep("remove MEMBER", "remove one"),
       ] + (group.joining == .invited ? [] : [close]))
   }

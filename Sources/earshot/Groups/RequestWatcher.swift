@@ -25,10 +25,10 @@ actor RequestWatcher {
   private static func introduction(of group: Session) -> Line {
     guard group.joining == .invited else {
       return
-        "Waiting for requests. To join \(group.title, .bold), type: earshot join \(group.argument)"
+        "Waiting for requests. To join \(group.title, .bold), type: earshot join \(group.shellArgument)"
     }
     return """
-      Nobody can ask to join \(group.title, .bold). To allow it: earshot rules \(group.argument) \
+      Nobody can ask to join \(group.title, .bold). To allow it: earshot rules \(group.shellArgument) \
       --joining ask
       """
   }
@@ -57,7 +57,7 @@ actor RequestWatcher {
     case .event(.sessionEnded(let session)), .event(.sessionDeleted(let session)):
       drop { $0.id == session.id }
     case .event(let event):
-      if let request = event.subject as? Invitation { try await note(request) }
+      if let request = event.invitation { try await note(request) }
     case .reset: try await catchUp()
     case .interrupted: screen.remark("\(GatewayNotice.away)")
     case .resumed: screen.remark("\(GatewayNotice.back)")
@@ -92,10 +92,7 @@ actor RequestWatcher {
       known == nil || known == .pending, known != request.state
     else { return }
     states[request.id] = request.state
-    var updated = names
-    // If the gateway is unreachable, the short ID is shown instead of the name.
-    try? await updated.load([request.peer])
-    names = updated
+    names = await names.including([request.peer])
     let name = names[request.peer]
     if cli.wantsJSON {
       let event: Event.Name = known == nil ? .invitationReceived : .invitationUpdated

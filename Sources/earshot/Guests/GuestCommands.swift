@@ -13,7 +13,7 @@ enum GuestCommands {
     "address", .text(placeholder: "ADDRESS"), "The address of the computer to put in the QR code",
     byDefault: "the likeliest")
   private static let qr = Option.taking(
-    "qr", .choice(of: LinkBanner.QRMode.self),
+    "qr", .choice(of: GuestLinkBanner.QRMode.self),
     "Draw the QR code without colours, for a dark or light background, or not at all",
     byDefault: "auto")
   private static let options = [expires, yes, address, qr]
@@ -38,14 +38,14 @@ enum GuestCommands {
 
   private static func run(_ cli: Invocation, sharing items: [SendItem]) async throws {
     let arguments = cli.arguments
-    let request = LinkRequest(
+    let request = GuestLinkRequest(
       lifetime: try arguments.value(of: expires, lifetime) ?? .seconds(3600),
       accept: try arguments.isSet(yes) ? .all : .ask, items: items)
-    let banner = LinkBanner(
+    let banner = GuestLinkBanner(
       mode: try arguments.choice(of: qr) ?? .auto, address: try arguments.value(of: address) { $0 })
     // Nobody watches a link whose terminal has closed, so SIGHUP ends it too.
     try await InterruptHandler.cancelling(onHangUp: true) {
-      try await LinkJob.run(request, announcedBy: banner, for: cli)
+      try await GuestLinkJob.run(request, announcedBy: banner, for: cli)
     }
   }
 

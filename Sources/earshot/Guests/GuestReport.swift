@@ -44,12 +44,12 @@ struct GuestReport {
     }
     guard tally.note(transfer) else { return }
     try showJSON(.transferUpdated(transfer))
-    if !sumsUp { try showBatches(all: true) }
+    if !sumsUp { try showBursts(all: true) }
   }
 
-  /// Prints the batches that have gone quiet, and redraws the progress.
+  /// Prints the bursts that have gone quiet, and redraws the progress.
   mutating func refresh() throws {
-    try showBatches(all: false)
+    try showBursts(all: false)
     screen.setProgress(tally.progress(naming: names, width: screen.width))
   }
 
@@ -60,15 +60,15 @@ struct GuestReport {
       (transfer.state, transfer.error) = (.failed, Failure("link_ended", "The link has ended."))
       tally.note(transfer)
     }
-    try showBatches(all: true)
+    try showBursts(all: true)
   }
 
-  private mutating func showBatches(all: Bool) throws {
-    for batch in tally.takeBatches(all: all) {
-      if batch.first.state != .completed {
-        screen.remark(batch.summary(naming: names))
+  private mutating func showBursts(all: Bool) throws {
+    for burst in tally.takeBursts(all: all) {
+      if burst.first.state != .completed {
+        screen.remark(burst.summary(naming: names))
       } else if !wantsJSON {
-        try screen.show([batch.summary(naming: names)])
+        try screen.show([burst.summary(naming: names)])
       }
     }
   }

@@ -15,15 +15,15 @@ struct PathResolver {
   }
 
   /// The value of an option or variable. It may name a folder that is yet to be made, so what looks
-  /// like `ShellSyntax` is refused, unless something of that name is there already. A shell has
-  /// mostly read an option, so only the plainest signs count in one.
+  /// like `ShellSyntax` is refused, unless something of that name is there already. An option has
+  /// usually passed through a shell, so it is checked less strictly than a variable.
   func setting(_ word: Word, isOfVariable: Bool) throws -> FilePath {
     let given = tidied(word)
     let isRelative = !expandingHome(in: given).isAbsolute
     for (index, component) in given.components.enumerated() {
       let name = String(decoding: component, as: UTF8.self)
       let isStart = index == 0 && isRelative
-      // 0.2.0 has made folders called `$HOME`, so a relative one is no proof that it is meant.
+      // 0.2.0 made folders called `$HOME` by mistake, so such a path is refused even if it exists.
       let isSuspect = isStart && name.first.map("$%~`\"'".contains) == true
       guard let syntax = ShellSyntax(inPathComponent: name, isStart: isStart),
         isOfVariable || isSuspect || syntax == .url || ShellSyntax(inText: name) == .variable
@@ -38,7 +38,7 @@ struct PathResolver {
     return try absolute(expandingHome(in: given))
   }
 
-  /// Like `setting`, for a path that the API or the log must be able to tell.
+  /// Like `setting`, for a path that must be UTF-8 because the API or the log shows it.
   func textSetting(_ word: Word, isOfVariable: Bool = false) throws -> String {
     let path = try setting(word, isOfVariable: isOfVariable)
     guard let text = path.text else {

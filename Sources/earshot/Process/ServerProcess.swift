@@ -37,9 +37,10 @@ enum ServerProcess {
     }.value
   }
 
+  /// Sets up logging, signals, limits and the allocator for a process that serves.
   static func prepare(_ arguments: Arguments) throws(UsageError) -> ShutdownSignal {
     Log.level = try arguments.choice(of: logLevel) ?? .warning
-    // Each is to be an error of the write that meets it, and not the end of the process.
+    // A write to a closed pipe or past the file size limit must fail, and not end the process.
     for number in [SIGPIPE, SIGXFSZ] { signal(number, SIG_IGN) }
     Log.writeInBackground()
     raiseOpenFileLimit()

@@ -3,6 +3,9 @@ import EarshotSystem
 import Glibc
 
 /// Starts a browser, and does not wait for it.
+///
+/// Unlike a `Subprocess`, it is looked for in `PATH`, and stays in the terminal's process group, which
+/// a text browser needs.
 func launchBrowser(_ command: [String]) throws(Failure) {
   let arguments = command.map { strdup($0) }
   defer { for argument in arguments { free(argument) } }

@@ -46,36 +46,9 @@ struct Handout {
   }
 }
 
-extension Transfer {
-  /// Whether it has failed or was cancelled.
-  var isUndelivered: Bool { state.isSettled && state != .completed }
-
-  var failureCause: String { error?.detail ?? "It was cancelled." }
-
-  /// Such as `3 files, 1.2 MB`.
-  var amount: String { (kind == .folder ? "\(files.counting("file")), " : "") + transferred.asSize }
-}
-
-extension Array where Element == Transfer {
-  /// Those that did not arrive, and that no later transfer of their batch has taken the place of.
-  /// The array must be in order of age.
-  var awaitingRetry: [Transfer] {
-    filter { $0.direction == .outgoing }
-      .grouped { [$0.batch?.rawValue ?? $0.id.rawValue, $0.peer.rawValue, $0.name] }
-      .filter { $0.allSatisfy(\.isUndelivered) }.compactMap(\.last)
-  }
-
-  /// The command that sends those again that can be; nil if there are none.
-  var retryCommand: String? {
-    let ids = awaitingRetry.filter { $0.retryable == true }
-      .map { $0.batch?.abbreviated ?? $0.id.abbreviated }.grouped(by: \.self).map { $0[0] }
-    return ids.isEmpty ? nil : "earshot retry \(ids.joined(separator: " "))"
-  }
-}
-
 extension Array {
   /// Like `Dictionary(grouping:by:)`, but in the order of each key's first element.
-  fileprivate func grouped<Key: Hashable>(by key: (Element) -> Key) -> [[Element]] {
+  func grouped<Key: Hashable>(by key: (Element) -> Key) -> [[Element]] {
     Dictionary(grouping: enumerated()) { key($0.element) }.values
       .sorted { $0[0].offset < $1[0].offset }.map { $0.map(\.element) }
   }

@@ -45,7 +45,7 @@ struct RunningGateway: Sendable {
       feeds.publish(announcement)
       Allocator.trimSoon()
     }
-    // One that was killed has left its URL behind. Only now is the folder this process's own.
+    // A gateway that was killed leaves its `url` file. It is removed now that the folder is locked.
     gateway.folder.withdrawURL()
     var api = api
     api.tokenFile = "\(options.dataFolder)/\(DataFolder.tokenFile)"

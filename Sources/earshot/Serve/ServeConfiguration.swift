@@ -36,10 +36,8 @@ struct ServeConfiguration {
   private static func gatewayOptions(_ arguments: Arguments) throws -> GatewayOptions {
     let standard = StandardFolders(environment: arguments.environment)
     var options = GatewayOptions(
-      dataFolder: try arguments.path(of: ServeOptions.dataFolder)
-        ?? standard.data(),
-      downloads: try arguments.path(of: ServeOptions.downloads)
-        ?? standard.downloads())
+      dataFolder: try arguments.path(of: ServeOptions.dataFolder) ?? standard.data(),
+      downloads: try arguments.path(of: ServeOptions.downloads) ?? standard.downloads())
     options.downloadsLayout = try arguments.choice(of: ServeOptions.downloadsLayout) ?? .flat
     options.onReceive = try receiveProgram(arguments)
     options.sendLimit = try arguments.value(of: ServeOptions.sendLimit) { try $0.asSendLimit() }
@@ -48,14 +46,11 @@ struct ServeConfiguration {
     options.service = try arguments.value(of: ServeOptions.service, ServiceType.init) ?? .standard
     options.accept = try arguments.choice(of: ServeOptions.accept)
     options.autoInvite = try arguments.isSet(ServeOptions.autoInvite)
-    if arguments.text(of: ServeOptions.forwarding) != nil {
-      options.forwarding = try arguments.isSet(ServeOptions.forwarding)
-    }
-    // A gateway that is to show on no network stays silent, whatever has been saved.
-    let fixesLocalSend =
-      try arguments.text(of: ServeOptions.localSend) != nil
-      || arguments.isSet(ServeOptions.relayOnly)
-    options.localSend = fixesLocalSend ? try arguments.isSet(ServeOptions.localSend) : nil
+    options.forwarding = try arguments.boolean(of: ServeOptions.forwarding)
+    // `--relay-only` turns LocalSend off, whatever has been saved, unless `--localsend` is given.
+    options.localSend =
+      try arguments.boolean(of: ServeOptions.localSend)
+      ?? (arguments.isSet(ServeOptions.relayOnly) ? false : nil)
     options.localSendPIN = try arguments.value(of: ServeOptions.localSendPIN, PIN.init(_:))
     // Passed on as text, so that a link without a secret gets the one that was saved for it.
     options.relay = try arguments.value(of: ServeOptions.relay) { text in

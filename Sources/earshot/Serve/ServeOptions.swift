@@ -5,10 +5,8 @@ import EarshotModels
 enum ServeOptions {
   static let all = [
     name, dataFolder, downloads, downloadsLayout, onReceive, sendLimit, http, port, service, info,
-    interface, accept,
-    autoInvite, relay, relayOnly, forwarding, identity, authority, allowHost, sendFrom,
-    requireToken,
-    guestPort, guestCertificate, localSend, localSendPIN, localSendHTTP,
+    interface, accept, autoInvite, relay, relayOnly, forwarding, identity, authority, allowHost,
+    sendFrom, requireToken, guestPort, guestCertificate, localSend, localSendPIN, localSendHTTP,
     ServerProcess.logLevel,
   ]
 

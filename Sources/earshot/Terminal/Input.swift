@@ -25,6 +25,7 @@ final class Input: AsyncSequence, Sendable {
   private static let pollMilliseconds: Int32 = 100
   /// How long a FIFO may be without a writer, before it is given up or the wait is announced.
   private static let writerTimeout = Duration.seconds(5)
+  /// The code of the `Failure` for a FIFO that is given up.
   static let noWriter = "no_writer"
 
   let descriptor: Int32

@@ -29,6 +29,18 @@ struct Prompt: Sendable {
     return answer == .yes
   }
 
+  /// Shows `warning`, and throws `not_confirmed` unless `question` is answered with yes. With nobody
+  /// to ask, the error points to `--yes`.
+  static func requireConfirmation(of warning: String, asking question: Line, ifRefused: String)
+    async throws
+  {
+    guard let prompt = Prompt() else {
+      throw Failure("not_confirmed", "\(warning) To do that, add --yes.")
+    }
+    Console.errors.remark("\(warning)")
+    guard try await prompt.confirm(question) else { throw Failure("not_confirmed", ifRefused) }
+  }
+
   /// What was typed before a question is no answer to it.
   func discardTypedInput() { tcflush(keyboard.descriptor, TCIFLUSH) }
 

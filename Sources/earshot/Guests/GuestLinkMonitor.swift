@@ -3,7 +3,7 @@ import EarshotSystem
 import FoundationEssentials
 
 /// Polls a guest link, since no event tells of its end.
-struct LinkMonitor: Sendable {
+struct GuestLinkMonitor: Sendable {
   private static let interval = Duration.seconds(1)
   private static let reconnectTimeout = Duration.seconds(30)
 

@@ -2,7 +2,7 @@ import EarshotClient
 import FoundationEssentials
 
 /// The guest link that a command is to make.
-struct LinkRequest: Sendable {
+struct GuestLinkRequest: Sendable {
   let lifetime: Duration
   let accept: GuestLink.Accept
   /// What goes to each guest.
@@ -10,7 +10,9 @@ struct LinkRequest: Sendable {
 
   /// Makes the link. If the gateway cannot read every item in place, the link gets none of them,
   /// and they are returned for the caller to submit for each guest.
-  func create(at gateway: GatewayClient) async throws -> (link: GuestLink, unshared: [SendItem]) {
+  func create(at gateway: GatewayClient) async throws -> (
+    link: GuestLink, perGuestItems: [SendItem]
+  ) {
     if gateway.isLocal, !items.isEmpty {
       do {
         return (try await create(sharing: items, at: gateway), [])

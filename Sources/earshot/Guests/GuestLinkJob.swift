@@ -1,7 +1,7 @@
 import EarshotClient
 
 /// The guest link of one `earshot share` or `earshot receive`, from its creation to its deletion.
-actor LinkJob {
+actor GuestLinkJob {
   private static let events: Set<Event.Name> = [
     .invitationReceived, .invitationUpdated, .sessionEnded, .messageReceived, .transferStarted,
     .transferProgress, .transferUpdated,
@@ -11,8 +11,8 @@ actor LinkJob {
   private let gateway: GatewayClient
   private let link: GuestLink
   /// What the link does not send by itself, so that it is submitted for each guest.
-  private let unshared: [SendItem]
-  private let monitor: LinkMonitor
+  private let perGuestItems: [SendItem]
+  private let monitor: GuestLinkMonitor
   private let screen = FooterScreen()
   private let approval: ApprovalQueue
   private var report: GuestReport
@@ -21,14 +21,16 @@ actor LinkJob {
   private var uploads: [SessionID: Task<Void, Never>] = [:]
 
   /// Returns once the link has expired. However it ends, the link is deleted.
-  static func run(_ request: LinkRequest, announcedBy banner: LinkBanner, for cli: Invocation)
+  static func run(
+    _ request: GuestLinkRequest, announcedBy banner: GuestLinkBanner, for cli: Invocation
+  )
     async throws
   {
     let feed = try await cli.gateway.events(events)
     let expiry = ContinuousClock.now + request.lifetime
     // Cancelled midway, it could make a link that there is no ID to delete by.
-    let (link, unshared) = try await uncancelled { try await request.create(at: cli.gateway) }
-    let job = LinkJob(link, expiring: expiry, submitting: unshared, for: cli)
+    let (link, perGuestItems) = try await uncancelled { try await request.create(at: cli.gateway) }
+    let job = GuestLinkJob(link, expiring: expiry, submitting: perGuestItems, for: cli)
     do {
       try banner.show(link, for: cli)
       try await job.follow(feed)
@@ -42,13 +44,14 @@ actor LinkJob {
   }
 
   private init(
-    _ link: GuestLink, expiring expiry: ContinuousClock.Instant, submitting unshared: [SendItem],
+    _ link: GuestLink, expiring expiry: ContinuousClock.Instant,
+    submitting perGuestItems: [SendItem],
     for cli: Invocation
   ) {
     gateway = cli.gateway
     self.link = link
-    self.unshared = unshared
-    monitor = LinkMonitor(of: link, expiring: expiry, at: cli.gateway)
+    self.perGuestItems = perGuestItems
+    monitor = GuestLinkMonitor(of: link, expiring: expiry, at: cli.gateway)
     approval = ApprovalQueue(at: cli.gateway, on: screen, for: .guests)
     report = GuestReport(for: cli, on: screen)
   }
@@ -110,22 +113,19 @@ actor LinkJob {
       known != invitation.state
     else { return }
     guests[invitation.session] = invitation
-    var names = report.names
-    // If the gateway is unreachable, the short ID is shown instead of the name.
-    try? await names.load([invitation.peer])
-    report.names = names
+    report.names = await report.names.including([invitation.peer])
     if invitation.state == .pending {
-      await approval.add(invitation, from: names[invitation.peer])
+      await approval.add(invitation, from: report.names[invitation.peer])
     } else {
       await approval.remove(invitation.id)
     }
     try report.show(invitation, isNew: known == nil)
-    guard invitation.state == .accepted, !unshared.isEmpty else { return }
+    guard invitation.state == .accepted, !perGuestItems.isEmpty else { return }
     uploads[invitation.session] = Task { await submit(in: invitation.session) }
   }
 
   private func submit(in session: SessionID) async {
-    for item in unshared where !Task.isCancelled {
+    for item in perGuestItems where !Task.isCancelled {
       do {
         _ = try await item.submit(to: gateway, for: session, recipients: nil)
       } catch {

@@ -2,7 +2,7 @@ import EarshotClient
 import EarshotQR
 
 /// What is printed for a new guest link: its QR code, its URLs and its terms.
-struct LinkBanner: Sendable {
+struct GuestLinkBanner: Sendable {
   enum QRMode: String, CaseIterable {
     case auto, dark, light, off
   }

@@ -2,7 +2,7 @@ import EarshotClient
 import EarshotModels
 import FoundationEssentials
 
-enum MessageCommands {
+enum SayCommand {
   private static let words = Operand(
     name: "TEXT", summary: "The message. Without it, standard input is the message",
     isRequired: false, isRepeatable: true, isFreeText: true)
@@ -10,7 +10,7 @@ enum MessageCommands {
     "unreliable", "Send a datagram, which is quick, small, never stored, and may be lost")
   private static let noWait = Option.flag("no-wait", "End once the message is queued")
 
-  static let say = Command.client(
+  static let command = Command.client(
     "say", "Send a message, and wait until it is delivered",
     details: [
       "It invites the peer if need be. A message for a member that is away stays queued, even if "
@@ -42,9 +42,9 @@ enum MessageCommands {
       } else {
         try await messages.send(Data(content), in: session.id, to: recipients, mode: mode)
       }
-    let isCarried = session.history == .shared && message.to == nil && options.ttl == nil
-    let carriers = isCarried ? ", also by way of others" : ""
-    let caveat = "Ctrl-C ends the wait, and the message still goes\(carriers)."
+    let isInSharedHistory = session.history == .shared && message.to == nil && options.ttl == nil
+    let viaOthers = isInSharedHistory ? ", also by way of others" : ""
+    let caveat = "Ctrl-C ends the wait, and the message still goes\(viaOthers)."
     let absences = Absences(
       in: session, of: recipients, at: cli.gateway,
       caveat: session.kind == .group && options.stores ? caveat : nil)
