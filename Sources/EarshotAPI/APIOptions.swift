@@ -36,6 +36,3 @@ package struct APIOptions: Sendable {
     return isLocalProgram ? .anywhere : .under(sendFrom)
   }
 }
-
-/// What the path of every resource starts with.
-let apiPrefix = "/api/v1"

@@ -18,7 +18,9 @@ package final class APIServer: Sendable {
     feeds.reportCongestion = { [weak inbox = gateway.unstoredInbox] in
       inbox?.setCongested($0, for: $1)
     }
-    gateway.deletions.reportToFeed = { feeds[$2].erase($0, $1) }
+    gateway.deletions.reportToFeed = { sends, invitations, app in
+      feeds[app].erase(sends, invitations)
+    }
     sockets = SocketResource(gateway: gateway, feeds: feeds, runtime: runtime)
     let resources = routes(
       gateway: gateway, feeds: feeds, sockets: sockets, tickets: tickets, options: options)

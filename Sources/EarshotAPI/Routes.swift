@@ -1,6 +1,9 @@
 import EarshotEngine
 import EarshotHTTP
 
+/// What the path of every resource starts with.
+let apiPrefix = "/api/v1"
+
 /// Everything under the API's prefix. An app may call only what is listed as open to all.
 func routes(
   gateway: Gateway, feeds: EventFeeds, sockets: SocketResource, tickets: DownloadTickets,

@@ -25,6 +25,9 @@ package final class HTTPServer: Sendable {
     /// that has left looks the same as one that still waits for the response, as `nc -N` does.
     package var halfCloseGrace: Duration
 
+    /// A new connection gets less time to send a request than one that is kept alive.
+    var firstRequestTimeout: Duration { min(idleTimeout, .seconds(10)) }
+
     package init(
       memoryPerConnection: Int = 64 << 10, connectionLimit: Int = 4096,
       idleTimeout: Duration = .seconds(60), halfCloseGrace: Duration = .zero

@@ -60,7 +60,7 @@ final class TestFeed {
   private func respond(to request: Request) throws -> Response {
     let wanted = try FeedRequest(request)
     return .eventStream { [feed = feed!, journal = journal!] writer in
-      let reader = Subscription(to: feed, journal: journal, filter: wanted.filter, writer: writer)
+      let reader = Subscription(to: feed, journal: journal, filter: wanted.filter, sink: writer)
       try await feed.serve(reader, from: wanted.start, journal: journal)
     }
   }

@@ -5,7 +5,7 @@ import EarshotRuntime
 
 /// Keeps each caller to its own view: the `{id}` in a path must be of its app, or of the owner.
 struct ViewGuard {
-  /// Finds whose an object is, or throws.
+  /// Returns the app that an object belongs to, or nil for the owner. Throws if it is unknown.
   private typealias Lookup = @Network (Gateway, _ id: String) async throws -> AppName?
 
   private static let lookups: [String: Lookup] = [

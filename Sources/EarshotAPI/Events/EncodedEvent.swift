@@ -1,5 +1,4 @@
 import EarshotHTTP
-import EarshotRuntime
 
 /// An event as it is sent. It is encoded once, as a server-sent event, whose bytes all readers share.
 struct EncodedEvent: Equatable {
@@ -34,18 +33,4 @@ struct EncodedEvent: Equatable {
     json.append(UInt8(ascii: "}"))
     return json
   }
-}
-
-/// Where a `Subscription` writes: a response of server-sent events, or a WebSocket.
-@Network
-protocol EventSink: Sendable {
-  /// Returns once `write` would not have to wait. Both throw once the reader has left.
-  func waitForRoom() async throws
-  func write(_ event: EncodedEvent) async throws
-  func writeHeartbeat() async throws
-}
-
-extension ResponseWriter: EventSink {
-  func write(_ event: EncodedEvent) async throws { try await write(event.serverSent) }
-  func writeHeartbeat() async throws { try await write(ServerSentEvent.heartbeat) }
 }

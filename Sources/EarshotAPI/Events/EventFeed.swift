@@ -18,10 +18,11 @@ final class EventFeed {
   let app: AppName?
   private(set) var isClosed = false
   private(set) var totals = EventTotals()
-  private(set) var history: EventLog
-  /// Events that are never replayed have their own log, so that they evict none from `history`.
+  /// The events that a reader gets again when it reconnects.
+  private(set) var replayable: EventLog
+  /// Events that are never replayed have their own log, so that they evict none from `replayable`.
   private(set) var transient = EventLog(count: 4096, bytes: 2 << 20)
-  /// For each name, the number in `history` of the latest event that the `Journal` cannot give again.
+  /// For each name, the number in `replayable` of the latest event that the `Journal` cannot give again.
   private(set) var lastUnjournaled: [Event.Name: Int] = [:]
   /// How often something has been erased. What was read from the `Journal` before that is stale.
   private(set) var erasureCount = 0
@@ -33,11 +34,11 @@ final class EventFeed {
   /// The names that any reader asks for.
   private var wanted: Set<Event.Name> = []
   private var isCongested = false
-  /// The place in `history` of the latest reader of messages that has left, during `returnWindow`.
+  /// The place in `replayable` of the latest reader of messages that has left, during `returnWindow`.
   private var departedAt: Int?
   private let returnTimer: OneShotTimer
   private var lastOrder = 0
-  /// The `startWindow` closes then, or a command in a loop would get the same events each time.
+  /// Ends the `startWindow` early, or a command in a loop would get the same events each time.
   private var hasWaitingReaderLeft = false
 
   init(
@@ -47,7 +48,7 @@ final class EventFeed {
     self.app = app
     self.runtime = runtime
     self.reportCongestion = reportCongestion
-    history = EventLog(count: count, bytes: 16 << 20)
+    replayable = EventLog(count: count, bytes: 16 << 20)
     readers = Waiters(runtime)
     returnTimer = OneShotTimer(runtime)
   }
@@ -63,11 +64,11 @@ final class EventFeed {
     guard isReplayed || isWanted else { return }
     do {
       lastOrder += 1
-      let number = history.kept.upperBound
+      let number = replayable.kept.upperBound
       let id = EventID(next: number + 1, bookmark: announcement.bookmark)
       let entry = try FeedEntry(
         event, id: isReplayed ? id : nil, order: lastOrder, hasReaders: isWanted)
-      if isReplayed { history.append(entry) } else { transient.append(entry) }
+      if isReplayed { replayable.append(entry) } else { transient.append(entry) }
       if isReplayed, !announcement.isJournaled {
         lastUnjournaled[name] = number
         if name == .messageReceived { checkCongestion() }
@@ -133,25 +134,26 @@ final class EventFeed {
 
   func readerAdvanced() { if isCongested { checkCongestion() } }
 
-  /// An unstored message that is evicted is lost, so those must wait for a reader that is far behind.
+  /// An unstored message that is evicted is lost, so their senders are held up while a reader of
+  /// messages is far behind.
   private func checkCongestion() {
     let isAnyBehind =
-      departedAt.map(history.isHalfFull) == true
+      departedAt.map(replayable.isHalfFull) == true
       || subscriptions.contains { $0.isFarBehind && $0.filter.names.contains(.messageReceived) }
-    let isNow = isAnyBehind && !isClosed
-    guard isNow != isCongested else { return }
-    isCongested = isNow
-    reportCongestion(isNow)
+    guard isCongested != (isAnyBehind && !isClosed) else { return }
+    isCongested.toggle()
+    reportCongestion(isCongested)
   }
 
   /// Whether a reader that comes back has yet to learn that the session is gone.
   func holdsDeletion(of session: SessionID?) -> Bool {
-    history.entries.contains { $0.name == .sessionDeleted && $0.session == session }
+    replayable.entries.contains { $0.name == .sessionDeleted && $0.session == session }
   }
 
   private func erase(_ session: SessionID) {
     // Of two invitations that crossed, one named another session at first.
-    let invitations = Set(history.entries.filter { $0.session == session }.compactMap(\.invitation))
+    let invitations = Set(
+      replayable.entries.filter { $0.session == session }.compactMap(\.invitation))
     erase { $0.session == session || $0.invitation.map(invitations.contains) == true }
   }
 
@@ -160,7 +162,7 @@ final class EventFeed {
   }
 
   private func erase(where isErased: (FeedEntry) -> Bool) {
-    history.remove(where: isErased)
+    replayable.remove(where: isErased)
     transient.remove(where: isErased)
     erasureCount += 1
   }
@@ -172,7 +174,7 @@ final class EventFeed {
     if let id = EventID(text) {
       if (id.bookmark.gateway, id.bookmark.run) != (head.gateway, head.run) {
         bookmark = try await journal.resume(from: id.bookmark)
-      } else if id.next <= history.kept.upperBound, id.bookmark.last <= head.last {
+      } else if id.next <= replayable.kept.upperBound, id.bookmark.last <= head.last {
         return id
       }
     } else if EventID.isLegacy(text) {

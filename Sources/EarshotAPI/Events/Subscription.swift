@@ -15,7 +15,7 @@ final class Subscription {
   let filter: EventFilter
   /// Is called when the feed is closed, for a reader that may be waiting for room.
   var onClose: () -> Void = {}
-  private let writer: any EventSink
+  private let sink: any EventSink
   private let advanced: Waiters<Bool>
   private var isAwaited = false
   private var hasEnded = false
@@ -23,19 +23,20 @@ final class Subscription {
   private var nextTransient: Int
 
   /// It starts at the present.
-  init(to feed: EventFeed, journal: Journal, filter: EventFilter, writer: any EventSink) {
+  init(to feed: EventFeed, journal: Journal, filter: EventFilter, sink: any EventSink) {
     advanced = Waiters(feed.runtime)
     self.feed = feed
     self.journal = journal
     self.filter = filter
-    self.writer = writer
-    place = EventID(next: feed.history.kept.upperBound, bookmark: journal.head(of: feed.app))
+    self.sink = sink
+    place = EventID(next: feed.replayable.kept.upperBound, bookmark: journal.head(of: feed.app))
     nextTransient = feed.transient.kept.upperBound
   }
 
-  var isFarBehind: Bool { feed.history.isHalfFull(from: place.next) }
+  var isFarBehind: Bool { feed.replayable.isHalfFull(from: place.next) }
 
-  /// For whoever causes events, so that the reader loses none. It also returns on cancellation.
+  /// Waits until `isFarBehind` is false, the reader has left or the task is cancelled. A socket calls
+  /// it before each send, so that its client cannot evict events that it has yet to read.
   func waitUntilNear() async {
     isAwaited = true
     await advanced.wait(for: true, atMost: .seconds(Int32.max)) { !isFarBehind || hasEnded }
@@ -55,24 +56,24 @@ final class Subscription {
     while true {
       feed.readerAdvanced()
       if isAwaited, !isFarBehind { advanced.wake(true) }
-      try await writer.waitForRoom()
+      try await sink.waitForRoom()
       guard !feed.isClosed else { return }
-      if place.next < feed.history.kept.lowerBound {
+      if place.next < feed.replayable.kept.lowerBound {
         try await catchUp()
         continue
       }
-      place.next = feed.history.firstKept(from: place.next)
+      place.next = feed.replayable.firstKept(from: place.next)
       if let first = liveFrom, place.next >= first {
         liveFrom = nil
-        try await writer.write(marker("ready"))
+        try await sink.write(marker("ready"))
       } else if let entry = takeNext() {
         guard filter.matches(entry) else { continue }
-        try await writer.write(entry.encoded())
+        try await sink.write(entry.encoded())
       } else if feed.runtime.now < lastWrite + Self.heartbeat {
         await feed.readers.wait(for: 0, atMost: lastWrite + Self.heartbeat - feed.runtime.now)
         continue
       } else {
-        try await writer.writeHeartbeat()
+        try await sink.writeHeartbeat()
       }
       lastWrite = feed.runtime.now
     }
@@ -81,7 +82,7 @@ final class Subscription {
   /// The older of the two logs' next entries.
   private func takeNext() -> FeedEntry? {
     nextTransient = feed.transient.firstKept(from: nextTransient)
-    let replayed = feed.history[place.next]
+    let replayed = feed.replayable[place.next]
     if let entry = feed.transient[nextTransient], entry.order < replayed?.order ?? .max {
       nextTransient += 1
       return entry
@@ -94,7 +95,8 @@ final class Subscription {
   ///
   /// `place.next` stays behind until the end, so a replay that is cut off is resumed as a replay.
   private func catchUp() async throws {
-    let present = EventID(next: feed.history.kept.upperBound, bookmark: journal.head(of: feed.app))
+    let present = EventID(
+      next: feed.replayable.kept.upperBound, bookmark: journal.head(of: feed.app))
     nextTransient = feed.transient.kept.upperBound
     let losesEvents =
       place.next == EventID.beforeThisRun
@@ -103,7 +105,7 @@ final class Subscription {
       try await replayPage(of: missing, skipping: present.bookmark.gaps)
     }
     place = present
-    if losesEvents { try await writer.write(marker("reset")) }
+    if losesEvents { try await sink.write(marker("reset")) }
   }
 
   private func replayPage(of range: ClosedRange<Int64>, skipping gaps: [Int64]) async throws {
@@ -113,11 +115,11 @@ final class Subscription {
       of: range,
       matching: Journal.Filter(names: filter.names, session: filter.session, app: feed.app))
     for (position, event) in page.entries {
-      try await writer.waitForRoom()
+      try await sink.waitForRoom()
       guard !feed.isClosed else { throw CancellationError() }
       guard feed.erasureCount == erasureCount else { return }
       place.bookmark.insert(position, skipping: gaps)
-      try await writer.write(FeedEntry.encode(event.subject, named: event.name, id: place))
+      try await sink.write(FeedEntry.encode(event.subject, named: event.name, id: place))
     }
     place.bookmark.insert(page.last, skipping: gaps)
   }

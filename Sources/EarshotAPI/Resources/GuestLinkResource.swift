@@ -13,9 +13,7 @@ struct GuestLinkResource {
   var endpoints: [Endpoint] {
     [
       Endpoint(.post, "/guest-links", create),
-      Endpoint(.get, "/guest-links") {
-        try .json($0.query.page().page(of: links.all) { _ in true })
-      },
+      Endpoint(.get, "/guest-links") { try .json($0.query.page().page(of: links.all)) },
       Endpoint(.get, "/guest-links/{id}") { try .json(links.get($0.parameter("id"))) },
       Endpoint(.delete, "/guest-links/{id}") {
         try await links.delete($0.parameter("id"))

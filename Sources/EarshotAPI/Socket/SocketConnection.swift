@@ -15,7 +15,7 @@ final class SocketConnection {
   private static let uncommittedLimit = (count: 512, bytes: 8 << 20)
 
   let socket: WebSocket
-  private let reader: FeedAdmission
+  private let reader: AcceptedReader
   private let messages: Messages
   private let sessions: Sessions
   /// For JSON that is large enough to hold up the network thread.
@@ -28,7 +28,7 @@ final class SocketConnection {
   private var closure: WebSocketClosure?
 
   init(
-    _ socket: WebSocket, reader: FeedAdmission, messages: Messages, sessions: Sessions,
+    _ socket: WebSocket, reader: AcceptedReader, messages: Messages, sessions: Sessions,
     parser: any WorkQueue, runtime: Runtime
   ) {
     self.socket = socket
@@ -100,7 +100,7 @@ final class SocketConnection {
       }
       let key = try send.key(of: app)
       if message.kind == .unstored {
-        // It has its place in the order only once the stored ones before it have theirs.
+        // It must not overtake the stored messages before it, which have yet to be committed.
         await waitForAnswers { uncommitted.count == 0 }
         try await messages.waitForRoom(for: message, in: send.session)
       }

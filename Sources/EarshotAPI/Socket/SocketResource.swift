@@ -36,7 +36,7 @@ final class SocketResource {
   }
 
   private func upgrade(_ request: Request) throws -> Response {
-    let reader = try FeedAdmission(request, gateway: gateway, feeds: feeds)
+    let reader = try AcceptedReader(request, gateway: gateway, feeds: feeds)
     guard let key = request.webSocketKeyText.flatMap(WebSocketKey.init) else { return Self.refusal }
     guard hasRoom(for: request.app) else {
       throw Problem.tooMany(
@@ -66,7 +66,7 @@ final class SocketResource {
     }
   }
 
-  /// An app's sockets count among its readers, which `FeedAdmission` limits.
+  /// An app's sockets count among its readers, which `AcceptedReader` limits.
   private func hasRoom(for app: AppName?) -> Bool {
     app != nil || connections.count { $0.app == nil } < Self.ownerSocketLimit
   }

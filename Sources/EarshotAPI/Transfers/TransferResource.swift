@@ -154,6 +154,7 @@ struct TransferResource {
   private func destination(
     of request: Request, with body: PathRequest? = nil
   ) throws -> FileSender.Destination {
+    // `symlinks` has no effect here. A client sends it so that an older gateway refuses the upload.
     let recipients = try recipients(
       of: request, inBody: body?.to, besides: ["pin", "batch", "update", "symlinks"])
     let isUpdate = try body?.update ?? request.query.flag("update")

@@ -1,5 +1,4 @@
 internal import CMicroHTTPD
-import EarshotModels
 import EarshotRuntime
 import EarshotSystem
 import Glibc
@@ -84,20 +83,5 @@ final class Acceptor {
     var request = [UInt8](repeating: 0, count: 16 << 10)
     _ = recv(number, &request, request.count, 0)
     ClientSocket(number).sendLast(Response.outOfDescriptors.serialized())
-  }
-}
-
-extension Response {
-  static var outOfDescriptors: Response { overloaded("The server has run out of open files.") }
-
-  package static func overloaded(_ cause: String) -> Response {
-    var response = Response(
-      Problem(
-        status: 503, code: "overloaded", title: "Service Unavailable",
-        detail: "\(cause) Try again in a moment. If it lasts, look for a client that leaves "
-          + "requests open, or raise the server's limit on open files."))
-    response.headers["Retry-After"] = "1"
-    response.headers["Connection"] = "close"
-    return response
   }
 }

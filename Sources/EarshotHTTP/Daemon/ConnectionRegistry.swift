@@ -82,7 +82,7 @@ final class ConnectionRegistry: Sendable {
       (state.isStopping, state.poller) = (true, nil)
       return state.monitors
     }
-    for watch in monitors { watch.cancel() }
+    for monitor in monitors { monitor.cancel() }
     for connection in all { connection.transaction?.cancel() }
     let deadline = context.runtime.now + grace
     while all.contains(where: { $0.transaction != nil }), context.runtime.now < deadline,

@@ -114,8 +114,3 @@ final class HTTPConnection: @unchecked Sendable {
     }
   }
 }
-
-extension HTTPServer.Options {
-  /// A new connection gets less time to send a request than one that is kept alive.
-  var firstRequestTimeout: Duration { min(idleTimeout, .seconds(10)) }
-}

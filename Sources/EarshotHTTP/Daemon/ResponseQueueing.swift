@@ -21,7 +21,7 @@ extension Response {
     return MHD_queue_response(connection, UInt32(status), response) == earshot_mhd_yes
   }
 
-  /// Serializes the response with `HTTPConnection: close`, to be written without libmicrohttpd.
+  /// Serializes the response with `Connection: close`, to be written without libmicrohttpd.
   func serialized(withBody: Bool = true) -> [UInt8] {
     let content: [UInt8] = if case .bytes(let bytes) = body { bytes } else { [] }
     var headers = headers

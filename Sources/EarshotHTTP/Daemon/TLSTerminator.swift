@@ -56,7 +56,7 @@ actor TLSTerminator {
 
   private func serve(_ socket: AsyncDescriptor) async {
     defer { socket.close() }
-    // The library cannot see a client that stops reading what has left its hands already.
+    // The library's idle timeout covers only the socket pair, so the client's socket needs its own.
     socket.tuneForRequests(givingUpAfter: context.options.idleTimeout)
     let client: HTTPSConnection
     let plain: AsyncDescriptor

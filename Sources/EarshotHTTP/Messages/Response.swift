@@ -66,6 +66,19 @@ extension Response {
     }
   }
 
+  static var outOfDescriptors: Response { overloaded("The server has run out of open files.") }
+
+  package static func overloaded(_ cause: String) -> Response {
+    var response = Response(
+      Problem(
+        status: 503, code: "overloaded", title: "Service Unavailable",
+        detail: "\(cause) Try again in a moment. If it lasts, look for a client that leaves "
+          + "requests open, or raise the server's limit on open files."))
+    response.headers["Retry-After"] = "1"
+    response.headers["Connection"] = "close"
+    return response
+  }
+
   /// What `respond` returns, or else the answer for what it throws.
   @Network package init(catching respond: @Network () async throws -> Response) async {
     do {
