@@ -10,8 +10,15 @@ import FoundationEssentials
 /// try await gateway.messages.send("Hello", in: answered.session)
 /// ```
 ///
-/// A call throws a `Problem` if the gateway refuses it, a `Failure` if the gateway cannot be reached,
-/// and a `CancellationError` if its task is cancelled. Any number of tasks may share one client.
+/// A call throws a `Problem` with the API's `code` if the gateway refuses it, and a
+/// `CancellationError` if its task is cancelled. Otherwise it throws a `Failure`:
+///
+/// - `no_gateway`, `connection_lost` or `no_answer` if the gateway is away;
+/// - `tls_failed`, `proxy_login_refused` or `answer_not_understood` for a wrong URL or a proxy;
+/// - `gateway_too_old` if it lacks apps, hosted groups, shared history or updates, as 0.2.0 does.
+///
+/// Any number of tasks may share one client, which keeps a few connections open. It leaves the
+/// process's signal handlers and allocator alone.
 public struct GatewayClient: Sendable {
   let api: APITransport
 
@@ -23,7 +30,8 @@ public struct GatewayClient: Sendable {
   }
 
   /// The same gateway, as the app of that name sees it: with the app's own peers, invitations,
-  /// sessions and events. The first call registers the app.
+  /// sessions and events. The first call registers the app. It is advertised and browses while it has
+  /// `events()` open, and for 5 s after.
   public init(app: String) throws {
     try self.init(variables: ProcessInfo.processInfo.environment, app: app)
   }
@@ -33,7 +41,7 @@ public struct GatewayClient: Sendable {
     let token = variables["EARSHOT_TOKEN"]
     let locator: GatewayLocator =
       if let url = variables["EARSHOT_URL"] {
-        .fixed(try APIEndpoint(url, token: token))
+        .fixed(try GatewayAddress(url, token: token))
       } else {
         .dataFolder(variables["EARSHOT_DATA_DIR"] ?? defaultDataFolder, token: token)
       }
@@ -51,8 +59,11 @@ public struct GatewayClient: Sendable {
   }
 
   /// The gateway at a URL such as `http://desk:7470`. A dashboard link will do, and brings its token.
+  ///
+  /// `USER:PASSWORD@` before the host is the login for a reverse proxy. Loopback is never reached
+  /// through `http_proxy` and its like.
   public init(url: String, token: String? = nil) throws {
-    api = APITransport(.fixed(try APIEndpoint(url, token: token)))
+    api = APITransport(.fixed(try GatewayAddress(url, token: token)))
   }
 
   /// A client of the same gateway that acts as the app of that name, like `init(app:)`.
@@ -75,7 +86,8 @@ public struct GatewayClient: Sendable {
   /// Who this gateway is, and its settings.
   public func settings() async throws -> SelfInfo { try await api.response(to: .get("self")) }
 
-  /// Changes and saves settings.
+  /// Changes and saves settings. Those that `SettingsChange.init` does not take, such as `localsend`,
+  /// are set as its properties.
   @discardableResult
   public func change(_ change: SettingsChange) async throws -> SelfInfo {
     try await api.response(to: .patch("self").with(json: change))

@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// A request to join a session, in either direction.
+/// An invitation into a session, or a request to join a hosted group, in either direction.
 public struct Invitation: Codable, Hashable, Sendable, Identifiable {
   public enum State: String, Codable, Sendable, CaseIterable {
     case pending, accepted, declined, expired, cancelled, failed

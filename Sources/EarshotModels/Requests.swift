@@ -9,6 +9,7 @@ public struct SettingsChange: Codable, Hashable, Sendable {
   public var accept: AcceptPolicy?
   /// A relay link, or `.some(nil)` to do without a relay.
   public var relay: String??
+  /// Whether the bridge to LocalSend is on.
   public var localsend: Bool?
   /// A PIN, or `.some(nil)` to demand none.
   public var localsendPin: PIN??

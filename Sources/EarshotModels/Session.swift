@@ -5,7 +5,7 @@ public struct Session: Codable, Hashable, Sendable, Identifiable {
   public enum Kind: String, Codable, Sendable, CaseIterable {
     /// Two peers. It never grows, and ends for both when either leaves.
     case pair
-    /// A full mesh into which any member may invite, unless it has a `host`.
+    /// Up to `Limits.groupMembers` peers. Any member may invite, unless it has a `host`.
     case group
   }
 

@@ -16,9 +16,10 @@ public struct Transfer: Codable, Hashable, Sendable, Identifiable {
   public struct Skipped: Codable, Hashable, Sendable {
     /// Relative to the folder.
     public var path: String
-    /// `symlink` (one that leads out of the folder, or that the receiver cannot take), `special` (a FIFO, socket or device), `unreadable`, `too_deep`, `data_folder`,
-    /// `vanished`, `changing`, `too_large`, `unwritable`, `declined` or `interrupted`; or `more`, in a last item that
-    /// says the list is cut.
+    /// `symlink` (one that leads out of the folder, or that the receiver cannot take), `special` (a
+    /// FIFO, socket or device), `unreadable`, `too_deep`, `data_folder`, `vanished`, `changing`,
+    /// `too_large`, `unwritable`, `declined` or `interrupted`; or `more`, in a last item that says the
+    /// list is cut.
     public var reason: String
 
     package init(path: String, reason: String) {
@@ -52,7 +53,7 @@ public struct Transfer: Codable, Hashable, Sendable, Identifiable {
   public var stall: Failure?
   /// Whether `retry` can send it again. Nil from a gateway that has no `retry`.
   public var retryable: Bool?
-  /// What the transfers of one request or gesture share, at both ends, and their retries too.
+  /// Shared by the transfers that were sent together and by their retries, at both ends.
   public var batch: BatchID?
   /// Whether it brings an earlier copy up to date. Nil from a gateway that cannot.
   public var update: Bool?

@@ -117,11 +117,13 @@ import Testing
       "desk": "http://desk:7470", "Desk:80/": "http://desk", "HTTPS://desk/x/": "https://desk/x",
       "[::1]:9": "http://[::1]:9", "me:hush@desk": "http://desk:7470",
     ]
-    for (typed, meant) in cases { #expect(try APIEndpoint(typed, token: nil).description == meant) }
+    for (typed, meant) in cases {
+      #expect(try GatewayAddress(typed, token: nil).description == meant)
+    }
     for typed in [
       "", "ftp://desk", "http://me@desk", "desk:99999", "a b", "desk/#token=a%0Ab",
     ] {
-      #expect(throws: Failure.self, "\(typed)") { try APIEndpoint(typed, token: nil) }
+      #expect(throws: Failure.self, "\(typed)") { try GatewayAddress(typed, token: nil) }
     }
   }
 

@@ -10,13 +10,16 @@ extension GatewayClient {
   ///
   /// It turns advertising and browsing on, invites each peer that it finds, and accepts invitations
   /// into pairs. Two peers that invite each other get one session. An invitation that fails or
-  /// expires is sent again with back-off, and so is one after a pair has ended. A peer that has
-  /// declined is not invited again. Invitations into groups, and requests to join one, are left to
-  /// the caller.
+  /// expires is sent again, backing off from 1 s to 60 s, and so is one after a pair has ended. A peer
+  /// that has declined is not invited again, but its own invitation is accepted. Invitations into
+  /// groups, and requests to join one, are left to the caller.
   ///
   /// That goes on through restarts of the gateway, and however slowly the events are read, until the
-  /// returned sequence and its iterators are released. The pairs stay open afterwards, so a later run
-  /// finds them in `sessions.list()`. `names` and `id` are as for `events(_:in:since:waitingUpTo:)`.
+  /// returned sequence and its iterators are released. The pairs stay open afterwards, and give a later
+  /// run no second `.sessionOpened`, so read `sessions.list()` once this has returned.
+  ///
+  /// `names` and `id` are as for `events(_:in:since:waitingUpTo:)`. The owner's client throws
+  /// `app_required`.
   public func autoConnect(_ names: Set<Event.Name> = [], since id: String? = nil) async throws
     -> Events
   {

@@ -15,8 +15,9 @@ extension GatewayClient {
 
   /// The event feed. It reconnects by itself, and goes on from where it was.
   ///
-  /// It ends when its task is cancelled, and throws only if the gateway refuses it. Events that this
-  /// version does not know are skipped.
+  /// It ends when its task is cancelled, and throws only if the gateway refuses it. Events and
+  /// fields that this version does not know are skipped, and an event that it cannot decode becomes
+  /// `reset`.
   public struct Events: AsyncSequence, Sendable {
     public struct AsyncIterator: AsyncIteratorProtocol {
       fileprivate var reader: ReconnectingFeed

@@ -7,7 +7,8 @@ extension GatewayClient {
 
     /// Registers an app if need be, and returns it with a new `token`, which is shown only this once.
     ///
-    /// Web pages of the `origins`, such as `https://example.com`, may use that token.
+    /// A client with that token is the app, and can be nothing else. Web pages of the `origins`, such
+    /// as `https://example.com`, may use it too.
     public func create(_ name: String, origins: [String] = []) async throws -> App {
       let wanted = NewApp(
         name: try AppName(name),

@@ -4,7 +4,8 @@ extension GatewayClient {
   /// Secret addresses at which a phone's browser can exchange files and text with the gateway.
   ///
   /// Whoever opens a link sends an `Invitation` whose `guestLink` names it. A link lasts until it
-  /// expires or is deleted, or the gateway stops. No event tells of that.
+  /// expires or is deleted, or the gateway stops. No event tells of that. A 0.2.0 gateway refuses
+  /// these calls with `unknown_route`.
   public struct GuestLinks: Sendable {
     let api: APITransport
 

@@ -5,6 +5,7 @@ extension GatewayClient {
   public struct Invitations: Sendable {
     let api: APITransport
 
+    /// The latest thousand since the gateway started, oldest first.
     public func list(state: Invitation.State? = nil) async throws -> [Invitation] {
       try await api.all(.get("invitations").with("state", state?.rawValue))
     }
@@ -28,18 +29,19 @@ extension GatewayClient {
       return try await api.response(to: .post("invitations").with(json: wanted))
     }
 
-    /// Waits until the invitation is no longer pending. Its `state` tells how it ended.
+    /// Waits until the invitation is no longer pending. Its `state` tells how it ended, so a refusal
+    /// is not thrown.
     public func outcome(of id: InvitationID) async throws -> Invitation {
       try await api.outcome(of: .get("invitations", id)) { $0.state != .pending }
     }
 
-    /// Returns once the session can be used.
+    /// Accepts an invitation, or admits a peer that asks to join. Returns once the session can be used.
     @discardableResult
     public func accept(_ id: InvitationID) async throws -> Invitation {
       try await api.response(to: .post("invitations", id, "accept"))
     }
 
-    /// Accepts some of the `names` in the invitation's `offer`, and declines the rest.
+    /// Accepts some of the `names` in a LocalSend device's `offer`, and declines the rest.
     @discardableResult
     public func accept(_ id: InvitationID, only names: [String]) async throws -> Invitation {
       try await api.response(
@@ -52,10 +54,11 @@ extension GatewayClient {
     }
 
     /// Declines with up to 1,000 bytes of text, which the inviter sees as the invitation's `reason`.
+    /// A 0.2.0 gateway drops the text.
     @discardableResult
     public func decline(_ id: InvitationID, reason: String) async throws -> Invitation {
       try await api.response(
-        to: .post("invitations", id, "decline").with(json: ["reason": reason]))
+        to: .post("invitations", id, "decline").with(json: Decline(reason: reason)))
     }
 
     /// Declines, and blocks the inviter.

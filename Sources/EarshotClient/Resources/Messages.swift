@@ -6,6 +6,7 @@ extension GatewayClient {
   ///
   /// Each `send` goes to every other member unless `to` names some, and returns once a reliable
   /// message is on this gateway's disk. A repeat with the same `idempotencyKey` sends nothing again.
+  /// A 0.2.0 gateway refuses a send that has a PIN, a `ttl` or `store: false`.
   public struct Messages: Sendable {
     let api: APITransport
     var pin: PIN?
@@ -24,7 +25,8 @@ extension GatewayClient {
     }
 
     /// The same calls. With false, a reliable message still arrives once and in order, but is kept on
-    /// neither disk. `outcome(of:)` knows only the latest thousand of those that have settled.
+    /// neither disk. `.messageUpdated` tells how it fares, and `outcome(of:)` knows only the latest
+    /// thousand of those that have settled.
     public func with(store: Bool) -> Messages {
       Messages(api: api, pin: pin, ttl: ttl, stores: store)
     }
@@ -45,7 +47,8 @@ extension GatewayClient {
       try await send(NewMessage(data: data, mode: mode), session, recipients, idempotencyKey)
     }
 
-    /// Sends a value as JSON text, for `Message.decode(_:)` or any other language to read.
+    /// Sends a value as JSON text, for `Message.decode(_:)` or any other language to read. A `Date`
+    /// is RFC 3339, and `Data` is base64. For several kinds of message, use one enum.
     @discardableResult
     public func send(
       json value: some Encodable, in session: SessionID, to recipients: [PeerID]? = nil,
@@ -64,9 +67,9 @@ extension GatewayClient {
     }
 
     /// A page of the texts in all sessions that hold `text`, in any case: by default the last.
-    public func search(_ text: String, page: PageRequest = PageRequest(.end)) async throws -> Page<
-      Message
-    > {
+    public func search(_ text: String, page: PageRequest = PageRequest(.end)) async throws
+      -> Page<Message>
+    {
       try await api.response(to: .get("messages").with("q", text).with(page))
     }
 
@@ -86,7 +89,7 @@ extension GatewayClient {
     }
 
     /// Waits until a reliable message is delivered to each recipient, or has failed. That can take
-    /// days if one is away.
+    /// days if one is away. A failure is not thrown: `delivery` and `errors` tell of it.
     public func outcome(of id: MessageID) async throws -> Message {
       try await api.outcome(of: .get("messages", id)) {
         $0.delivery?.values.contains(.queued) != true

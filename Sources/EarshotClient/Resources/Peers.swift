@@ -1,6 +1,8 @@
 extension GatewayClient {
   /// Other gateways, and phones. A peer is named by its ID, the first six or more characters of that,
   /// or its display name. Anyone can take any name, so keep the ID of a peer that matters.
+  ///
+  /// A phone's `protocol` is `.browser` or `.localSend`, and its `can` says what it does.
   public struct Peers: Sendable {
     let api: APITransport
 

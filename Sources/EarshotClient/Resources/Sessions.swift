@@ -16,6 +16,8 @@ extension GatewayClient {
     }
 
     /// Makes an empty group, which may be hosted by this gateway, or share its history.
+    ///
+    /// A request to join arrives as `.invitationReceived`, and is answered like an invitation.
     public func createGroup(_ group: NewGroup) async throws -> Session {
       try await requiringGroupSupport {
         try await api.response(to: .post("sessions").with(json: group))
@@ -31,7 +33,7 @@ extension GatewayClient {
       return try await requiringGroupSupport { try await api.response(to: request) }
     }
 
-    /// Removes a member from a group that this gateway hosts.
+    /// Removes a member from a group that this gateway hosts. Its session ends with `removed`.
     public func remove(_ member: some PeerReference, from id: SessionID) async throws {
       _ = try await requiringGroupSupport {
         try await api.open(.delete("sessions", id, "members", member))

@@ -39,12 +39,14 @@ extension GatewayClient {
       Bytes(exchange: try await api.open(.get("streams", id, "content").with(timeout: nil)))
     }
 
+    /// The latest thousand since the gateway started, ended ones included.
     public func list() async throws -> [ByteStream] { try await api.all(.get("streams")) }
 
     public func get(_ id: StreamID) async throws -> ByteStream {
       try await api.response(to: .get("streams", id))
     }
 
+    /// Breaks the stream off, from either end.
     @discardableResult
     public func cancel(_ id: StreamID) async throws -> ByteStream {
       try await api.response(to: .post("streams", id, "cancel"))

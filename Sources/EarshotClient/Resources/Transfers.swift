@@ -28,10 +28,10 @@ extension GatewayClient {
     /// `*.tmp`, or paths within it such as `build/cache`.
     public func excluding(_ patterns: [String]) -> Transfers { setting(\.patterns, to: patterns) }
 
-    /// The same calls, whose transfers join the `batch` of an earlier one, as those of one gesture do.
+    /// The same calls, whose transfers join the `batch` of an earlier one, as if sent together with it.
     public func joining(_ batch: BatchID?) -> Transfers { setting(\.batch, to: batch) }
 
-    /// The same calls, which bring the copy up to date that was delivered under the same name before.
+    /// The same calls, which update the copy that was delivered earlier under the same name.
     /// Only new and changed files are sent, and the receiver keeps what they replace.
     public func updating(_ isUpdate: Bool = true) -> Transfers { setting(\.isUpdate, to: isUpdate) }
 
@@ -91,8 +91,9 @@ extension GatewayClient {
 
     /// Hands the gateway a file or folder that only this program can read, and sends it.
     ///
-    /// It keeps permissions, dates, holes and symlinks, and returns once the gateway has it all on disk. `progress` is
-    /// told how many bytes have gone.
+    /// It keeps permissions, dates, holes and symlinks, and returns once the gateway has it all on
+    /// disk. `progress` is told how many bytes have gone. It throws `path_unreadable`, or
+    /// `source_changed` if a file changes while it is read.
     @discardableResult
     public func upload(
       path: String, in session: SessionID, to recipients: [PeerID]? = nil,
@@ -174,9 +175,9 @@ extension GatewayClient {
     }
 
     /// A page of the transfers whose names hold `text`, in any case: by default the last.
-    public func search(_ text: String, page: PageRequest = PageRequest(.end)) async throws -> Page<
-      Transfer
-    > {
+    public func search(_ text: String, page: PageRequest = PageRequest(.end)) async throws
+      -> Page<Transfer>
+    {
       try await api.response(to: .get("transfers").with("q", text).with(page))
     }
 
@@ -202,7 +203,8 @@ extension GatewayClient {
       try await api.response(to: .get("transfers", id).waiting(time))
     }
 
-    /// Waits until the transfer is completed, cancelled or has failed. Its `state` tells which.
+    /// Waits until the transfer is completed, cancelled or has failed. Its `state` tells which, so a
+    /// failure is not thrown.
     public func outcome(of id: TransferID) async throws -> Transfer {
       try await api.outcome(of: .get("transfers", id)) { $0.state.isSettled }
     }
@@ -212,6 +214,7 @@ extension GatewayClient {
       Bytes(exchange: try await api.open(.get("transfers", id, "content")))
     }
 
+    /// Either end may pause, resume or cancel, also while the other end is away.
     @discardableResult
     public func pause(_ id: TransferID) async throws -> Transfer {
       try await api.response(to: .post("transfers", id, "pause"))

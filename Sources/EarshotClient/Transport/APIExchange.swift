@@ -7,7 +7,7 @@ struct APIExchange: Sendable {
   private static let errorBodyLimit = 64 << 10
 
   let http: HTTPExchange
-  let address: APIEndpoint
+  let address: GatewayAddress
 
   func send(_ bytes: [UInt8]) async throws -> Bool {
     try await mappingErrors { try await http.send(bytes) }

@@ -31,7 +31,7 @@ struct APITransport: Sendable {
 
   /// Gateways up to 0.2.0 ignore `Earshot-App`, and an unknown token from their own user. They would
   /// carry out an app's request as the owner's.
-  private func requireAppSupport(at address: APIEndpoint) async throws {
+  private func requireAppSupport(at address: GatewayAddress) async throws {
     guard actsAsApp, addressWithApps.withLock({ $0 }) != address.description else { return }
     let own: SelfInfo = try await begin(.get("self"), at: address).response()
     if !own.isOfApp {
@@ -46,7 +46,7 @@ struct APITransport: Sendable {
     addressWithApps.withLock { $0 = address.description }
   }
 
-  private func begin(_ request: APIRequest, at address: APIEndpoint) throws -> APIExchange {
+  private func begin(_ request: APIRequest, at address: GatewayAddress) throws -> APIExchange {
     var headers = request.headers.merging(address.credentialHeaders) { $1 }
     headers["User-Agent"] = "earshot/\(earshotVersion)"
     headers["Earshot-App"] = app?.text

@@ -29,7 +29,7 @@ extension Failure {
     "The running gateway has no hosted groups and no shared history. Upgrade it, and restart it.")
 
   /// Maps a `CurlError` or `TimeoutError` to a `Failure`, and returns any other error as it is.
-  static func mapping(_ error: any Error, at address: APIEndpoint) -> any Error {
+  static func mapping(_ error: any Error, at address: GatewayAddress) -> any Error {
     if let silence = error as? TimeoutError {
       return Failure(
         "no_answer",

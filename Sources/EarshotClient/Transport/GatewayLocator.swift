@@ -5,7 +5,7 @@ import Glibc
 /// How a client finds its gateway.
 enum GatewayLocator: Sendable {
   case dataFolder(String, token: String?)
-  case fixed(APIEndpoint)
+  case fixed(GatewayAddress)
 
   var dataFolder: String? {
     guard case .dataFolder(let folder, _) = self else { return nil }
@@ -20,7 +20,7 @@ enum GatewayLocator: Sendable {
     }
   }
 
-  func address() throws(Failure) -> APIEndpoint {
+  func address() throws(Failure) -> GatewayAddress {
     switch self {
     case .fixed(let address):
       return address
@@ -28,7 +28,7 @@ enum GatewayLocator: Sendable {
       guard let url = try Self.text(of: "\(folder)/url"), Self.isLocked(folder) else {
         throw .noGateway("No gateway is running with the data folder \(folder).")
       }
-      return try APIEndpoint(url, token: token != nil ? token : Self.text(of: "\(folder)/token"))
+      return try GatewayAddress(url, token: token != nil ? token : Self.text(of: "\(folder)/token"))
     }
   }
 

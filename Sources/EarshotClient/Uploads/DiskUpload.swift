@@ -36,7 +36,7 @@ struct DiskUpload: Sendable {
           path, excluding: exclusions, withSymlinks: withSymlinks, avoiding: dataFolder,
           boundary: boundary)
       } catch {
-        throw Self.failure(reader: path, error)
+        throw Self.failure(reading: path, error)
       }
     }
   }
@@ -66,7 +66,7 @@ struct DiskUpload: Sendable {
           }
         }
       } catch {
-        throw Self.failure(reader: currentPath, error)
+        throw Self.failure(reading: currentPath, error)
       }
     }
   }
@@ -107,7 +107,7 @@ struct DiskUpload: Sendable {
     }
   }
 
-  private static func failure(reader path: FilePath, _ error: SystemError) -> Failure {
+  private static func failure(reading path: FilePath, _ error: SystemError) -> Failure {
     let (code, cause) =
       switch error {
       case .changed: ("source_changed", "It changed while it was read. Send it again.")

@@ -11,7 +11,7 @@ final class MultipartFolder {
   private(set) var skipped = SkippedList()
   /// The entry that is being read.
   private(set) var current = RelativePath.top
-  /// Whether those that stay inside the folder go with it.
+  /// Whether symlinks that stay inside the folder are sent.
   let hasSymlinks: Bool
   private let top: FileName
   private let boundary: String
@@ -22,12 +22,9 @@ final class MultipartFolder {
   private var hasEnded = false
 
   init(
-    _ folder: Folder, named name: FileName, boundary: String,
-    excluding exclusions: Exclusions = .none, withSymlinks: Bool = true,
-    avoiding: FileStatus.Identity?
-  )
-    throws(SystemError)
-  {
+    _ folder: Folder, named name: FileName, boundary: String, excluding exclusions: Exclusions,
+    withSymlinks: Bool, avoiding: FileStatus.Identity?
+  ) throws(SystemError) {
     top = name
     hasSymlinks = withSymlinks
     self.boundary = boundary

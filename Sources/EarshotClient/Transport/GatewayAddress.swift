@@ -2,7 +2,7 @@ import EarshotSystem
 import FoundationEssentials
 
 /// Where a gateway's API listens, and the token that it takes.
-struct APIEndpoint: Sendable, CustomStringConvertible {
+struct GatewayAddress: Sendable, CustomStringConvertible {
   let origin: Origin
   /// Empty, or what a reverse proxy puts before the gateway's own paths.
   let prefix: String
