@@ -12,7 +12,6 @@ package final class TLSConnection: @unchecked Sendable {
   package enum Role: Sendable { case client, server }
 
   package let socket: AsyncDescriptor
-  package let peerKey: [UInt8]
   package let peer: PeerID
   private let session: TLSSession
 
@@ -26,7 +25,6 @@ package final class TLSConnection: @unchecked Sendable {
     else { throw OpenSSLError("The peer showed no usable certificate") }
     self.socket = socket
     self.session = session
-    peerKey = key
     peer = PeerID(keyDigest: SHA256.digest(key))
   }
 

@@ -41,36 +41,9 @@ package final class TLSContext: @unchecked Sendable {
   deinit { SSL_CTX_free(handle) }
 }
 
-/// Sets up another library's TLS client to show an identity, and to talk to one certificate alone.
-package final class CertificatePin: Sendable {
-  private let identity: Identity
-  private let fingerprint: [UInt8]
-
-  /// `fingerprint` is the SHA-256 of the server's certificate.
-  package init(_ fingerprint: [UInt8], showing identity: Identity) {
-    self.fingerprint = fingerprint
-    self.identity = identity
-  }
-
-  /// `context` is an `SSL_CTX`, whose connections this must outlive. Returns false if it fails.
-  package func apply(to context: UnsafeMutableRawPointer) -> Bool {
-    let handle = OpaquePointer(context)
-    SSL_CTX_set_verify(handle, SSL_VERIFY_PEER, nil)
-    SSL_CTX_set_cert_verify_callback(
-      handle,
-      { check, pin in
-        let wanted = pin.map { Unmanaged<CertificatePin>.fromOpaque($0).takeUnretainedValue() }
-        let shown = X509_STORE_CTX_get0_cert(check).map(Certificate.fingerprint)
-        if let shown, shown == wanted?.fingerprint { return 1 }
-        X509_STORE_CTX_set_error(check, X509_V_ERR_CERT_REJECTED)
-        return 0
-      }, Unmanaged.passUnretained(self).toOpaque())
-    return identity.install(in: handle)
-  }
-}
-
 extension Identity {
-  fileprivate func install(in context: OpaquePointer?) -> Bool {
+  /// Gives an `SSL_CTX` the key and the chain. Returns false if it refuses them.
+  func install(in context: OpaquePointer?) -> Bool {
     SSL_CTX_use_certificate(context, chain[0].handle) == 1
       && SSL_CTX_use_PrivateKey(context, key) == 1
       && chain.dropFirst().allSatisfy { earshot_add_chain_certificate(context, $0.handle) == 1 }

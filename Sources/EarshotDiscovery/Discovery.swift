@@ -15,7 +15,7 @@ package final class Discovery {
   private var tracker: SightingTracker
   private var advertisement: Advertisement?
   private var isStopped = false
-  /// The interfaces for which the system has no room.
+  /// The interfaces beyond `InterfaceRanking.multicastLimit`.
   private var leftOut: [String] = []
 
   /// Starts nothing yet. `childCommand` is a program that calls `runDiscoveryChild`.
@@ -46,7 +46,7 @@ package final class Discovery {
       }
       supervisor.start { [weak self] in self?.handle($0) }
     }
-    publish(browsing ? [] : tracker.forgetPeers())
+    trackerChanged(reporting: browsing ? [] : tracker.forgetPeers())
   }
 
   /// Withdraws this gateway's records and ends the child. Nothing is reported afterwards.
@@ -69,18 +69,18 @@ package final class Discovery {
     switch event {
     case .found(let resolved):
       guard config.isBrowsing || resolved.id == config.id else { return }
-      publish(tracker.apply(resolved, at: runtime.now))
+      trackerChanged(reporting: tracker.apply(resolved, at: runtime.now))
     case .cacheLost(let downtime):
       tracker.markAllStale(from: runtime.now + downtime)
-      publish([])
+      trackerChanged(reporting: [])
     }
   }
 
-  private func publish(_ events: [DiscoveryEvent]) {
+  private func trackerChanged(reporting events: [DiscoveryEvent]) {
     if let deadline = tracker.nextDeadline {
       expiryTimer.set(at: deadline) { [weak self] in
         guard let self else { return }
-        publish(tracker.advance(to: runtime.now))
+        trackerChanged(reporting: tracker.advance(to: runtime.now))
       }
     } else {
       expiryTimer.cancel()
@@ -90,8 +90,8 @@ package final class Discovery {
   }
 
   private func chooseInterfaces() {
-    leftOut = InterfaceRanking.beyond(InterfaceRanking.multicastLimit, of: watcher.interfaces).map(
-      \.name)
+    let limit = InterfaceRanking.multicastLimit
+    leftOut = InterfaceRanking.beyond(limit, of: watcher.interfaces).map(\.name)
   }
 
   private func configureChild() {

@@ -10,14 +10,13 @@ package struct Advertisement: Equatable, Sendable {
   package var listsGroups: Bool
 
   package init(
-    name: DisplayName, info: DiscoveryInfo, port: UInt16, apps: [AppName] = [],
-    listsGroups: Bool = false
+    name: DisplayName, info: DiscoveryInfo, port: UInt16, apps: [AppName], listsGroups: Bool
   ) {
-    self.apps = apps
-    self.listsGroups = listsGroups
     self.name = name
     self.info = info
     self.port = port
+    self.apps = apps
+    self.listsGroups = listsGroups
   }
 }
 
@@ -31,18 +30,6 @@ package struct Sighting: Equatable, Sendable {
   package var addresses: [SocketAddress]
   package var apps: [AppName]
   package var listsGroups: Bool
-
-  package init(
-    id: PeerID, name: DisplayName, info: DiscoveryInfo, addresses: [SocketAddress],
-    apps: [AppName] = [], listsGroups: Bool = false
-  ) {
-    self.apps = apps
-    self.listsGroups = listsGroups
-    self.id = id
-    self.name = name
-    self.info = info
-    self.addresses = addresses
-  }
 }
 
 package enum DiscoveryEvent: Equatable, Sendable {

@@ -1,9 +1,8 @@
 import EarshotModels
+import EarshotSystem
 
 /// Turns each `ResolvedInstance` into events. It outlives the child's restarts, and reads no clock.
 struct SightingTracker {
-  typealias Instant = ContinuousClock.Instant
-
   /// A new child queries at once, after 1 s and after 3 s. A peer that answers none is gone.
   static let staleTimeout = Duration.seconds(4)
   /// How long a clone must be seen. An earlier run stays cached for a moment after its goodbye.

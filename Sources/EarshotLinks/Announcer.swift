@@ -69,7 +69,3 @@ final class Announcer {
 
   func stopDiscovery() async { await discovery?.stop() }
 }
-
-extension InterfaceWatcher {
-  var addresses: [IPAddress] { interfaces.flatMap(\.addresses) }
-}

@@ -36,9 +36,7 @@ final class BulkLinks {
   func open(beside control: ControlLink, for purpose: LinkPurpose) async throws -> Link {
     let detours =
       control.bulkLinks.wantsDetour && purpose != .tunnel
-      ? dialler.paths(to: control.link.peer, betterThan: nil).filter {
-        $0.route != control.link.route
-      } : []
+      ? dialler.paths(to: control.link.peer).filter { $0.route != control.link.route } : []
     let start = runtime.now
     do {
       let link =
@@ -120,7 +118,7 @@ final class BulkLinks {
   private func prepare(
     _ link: Link, beside control: ControlLink, for purpose: LinkPurpose, isSending: Bool
   ) {
-    // Only its request tells what a tunnel is for. `ControlLink.carry` takes it from there.
+    // `ControlLink.carry` tracks a tunnel's hop, once its `TunnelRequest` says whether it is bulk.
     guard purpose != .tunnel else { return }
     link.tls.useLargeBuffers()
     control.track(bulkLink: link, isSending: isSending)

@@ -16,7 +16,8 @@ package final class NetworkTransport: Transport {
   private let runtime: Runtime
   private let report: @Network (TransportEvent) -> Void
   private let events = EventChannel<TransportEvent>()
-  private let arrivals = EventChannel<Arrival>()
+  private let portEvents = EventChannel<PeerPort.Event>()
+  private let relayEvents = EventChannel<RelayPaths.Event>()
   private let meshEvents = EventChannel<Mesh.Event>()
   private let needs = LinkNeeds()
   private let watcher: InterfaceWatcher
@@ -28,7 +29,7 @@ package final class NetworkTransport: Transport {
   private let relayPaths: RelayPaths
   private let connector: Connector
   private let bulkLinks: BulkLinks
-  private let table: ControlLinks
+  private let controlLinks: ControlLinks
   private let acceptor: LinkAcceptor
   private let mesh: Mesh
   private let forwarder: Forwarder
@@ -45,8 +46,8 @@ package final class NetworkTransport: Transport {
     self.report = report
     watcher = InterfaceWatcher(names: options.interfaces, runtime: runtime)
     peerPort = try PeerPort(
-      wanted: options.port, hosts: options.interfaces.isEmpty ? nil : watcher.addresses,
-      runtime: runtime, report: arrivals.send)
+      wanted: options.port, hosts: watcher.listeningHosts, runtime: runtime, report: portEvents.send
+    )
     if options.isRelayOnly { peerPort.confine(to: []) }
     segments = SegmentLimit(port: peerPort, runtime: runtime)
     handshaker = Handshaker(
@@ -55,9 +56,7 @@ package final class NetworkTransport: Transport {
     directPaths =
       options.isRelayOnly
       ? nil : DirectPaths(directory: directory, segments: segments, runtime: runtime)
-    relayPaths = RelayPaths(
-      configuration, runtime: runtime,
-      reportTunnel: { [arrivals] in arrivals.send(.connection($0, .relay)) }, report: events.send)
+    relayPaths = RelayPaths(configuration, runtime: runtime, report: relayEvents.send)
     bulkLinks = BulkLinks(
       handshaker: handshaker,
       dialler: Dialler(
@@ -69,12 +68,11 @@ package final class NetworkTransport: Transport {
     let dialler = Dialler(
       providers: [directPaths, relayPaths, memberPaths], handshaker: handshaker, runtime: runtime)
     connector = Connector(dialler: dialler, handshaker: handshaker, runtime: runtime)
-    table = ControlLinks(
+    controlLinks = ControlLinks(
       ControlContext(runtime: runtime, port: peerPort, needs: needs, segments: segments),
       connector: connector, mesh: mesh, report: events.send)
-    relayPaths.onEntering = { [weak table] in table?.connections[$0]?.makeWayForNewRoute() }
     acceptor = LinkAcceptor(
-      handshaker: handshaker, pending: PendingHandshakes(runtime), table: table,
+      handshaker: handshaker, pending: PendingHandshakes(runtime), controlLinks: controlLinks,
       bulkLinks: bulkLinks, needs: needs, directory: directory, report: events.send)
     forwarder = Forwarder(
       mesh: mesh, paths: memberPaths, needs: needs, acceptor: acceptor, throttle: throttle,
@@ -85,7 +83,8 @@ package final class NetworkTransport: Transport {
 
     events.connect { [weak self] in self?.handle($0) }
     meshEvents.connect { [weak self] in self?.handle($0) }
-    arrivals.connect { [weak self] in self?.handle($0) }
+    portEvents.connect { [weak self] in self?.handle($0) }
+    relayEvents.connect { [weak self] in self?.handle($0) }
   }
 
   package var port: UInt16 { peerPort.number }
@@ -101,19 +100,20 @@ package final class NetworkTransport: Transport {
 
   package func start() {
     peerPort.start()
-    table.start()
+    controlLinks.start()
     watcher.start { [weak self] in self?.interfacesChanged() }
   }
 
   /// Handshakes that are under way and links that were replaced end with the runtime's `shutDown`.
   package func stop() async {
     events.close()
-    arrivals.close()
+    portEvents.close()
+    relayEvents.close()
     meshEvents.close()
     watcher.stop()
     peerPort.stop()
     let withdrawal = runtime.spawn { [announcer] in await announcer.stopDiscovery() }
-    await table.stop()
+    await controlLinks.stop()
     await relayPaths.stop()
     await withdrawal.value
   }
@@ -123,7 +123,7 @@ package final class NetworkTransport: Transport {
   ) {
     if profile != handshaker.profile {
       handshaker.profile = profile
-      for peer in table.connections.keys { sendProfile(to: peer) }
+      for peer in controlLinks.connections.keys { sendProfile(to: peer) }
     }
     needs.keepsIdleLinks = !apps.isEmpty || listsGroups
     announcer.announce(
@@ -132,36 +132,38 @@ package final class NetworkTransport: Transport {
 
   package func keepLinks(to peers: Set<PeerID>, for reason: LinkReason) {
     let changed = needs.set(peers, for: reason)
-    table.updateNeeds(of: changed)
+    controlLinks.updateNeeds(of: changed)
     if reason == .givenAddress { for peer in changed { sendProfile(to: peer) } }
   }
 
   package func setMeshPolicy(_ policy: MeshPolicy) {
     guard policy != mesh.policy else { return }
     needs.smallestSessions = policy.smallestSessions
-    for connection in table.connections.values { connection.current?.schedulePoll() }
+    for connection in controlLinks.connections.values { connection.current?.schedulePoll() }
     mesh.apply(policy)
     forwarder.enforcePolicy()
   }
 
-  package func redial(_ peer: PeerID) { table.connections[peer]?.redial() }
+  package func redial(_ peer: PeerID) { controlLinks.connections[peer]?.redial() }
 
   package func connect(to address: HostAndPort) async throws(Failure) -> (PeerID, Profile) {
     let addresses = try await address.resolve(on: runtime.worker(named: "resolver"))
     guard let paths = directPaths?.paths(to: addresses) else { throw .relayOnly }
     do {
       let (peer, profile, new) = try await connector.connect(along: paths)
-      if let new { table.add(new) }
+      if let new { controlLinks.add(new) }
       return (peer, profile)
     } catch {
       throw Failure(linkError: error)
     }
   }
 
-  package func disconnect(_ peer: PeerID, because cause: Failure) { table[peer]?.close(cause) }
+  package func disconnect(_ peer: PeerID, because cause: Failure) {
+    controlLinks[peer]?.close(cause)
+  }
 
   package func status(of peer: PeerID) -> LinkStatus? {
-    guard let control = table[peer] else { return nil }
+    guard let control = controlLinks[peer] else { return nil }
     var status = LinkStatus(
       route: control.link.route, profile: control.profile, roundTrip: control.roundTrip,
       address: control.address)
@@ -170,22 +172,24 @@ package final class NetworkTransport: Transport {
     return status
   }
 
-  package func capabilities(of peer: PeerID) -> Capabilities? { table[peer]?.hello.capabilities }
-
-  package func exportSecret(sharedWith peer: PeerID, label: String) -> [UInt8]? {
-    table[peer]?.link.tls.exportedSecret(label: label, count: 32)
+  package func capabilities(of peer: PeerID) -> Capabilities? {
+    controlLinks[peer]?.hello.capabilities
   }
 
-  package func send(_ frame: some ControlFrame, to peer: PeerID) { table[peer]?.send(frame) }
+  package func exportSecret(sharedWith peer: PeerID, label: String) -> [UInt8]? {
+    controlLinks[peer]?.link.tls.exportedSecret(label: label, count: 32)
+  }
+
+  package func send(_ frame: some ControlFrame, to peer: PeerID) { controlLinks[peer]?.send(frame) }
 
   package func sendUnreliably(_ frame: some ControlFrame, to peer: PeerID) {
-    table[peer]?.send(frame, mode: .unreliable)
+    controlLinks[peer]?.send(frame, mode: .unreliable)
   }
 
   package func openBulkLink(to peer: PeerID, for purpose: LinkPurpose) async throws(Failure)
     -> any BulkLink
   {
-    guard let control = table[peer] else { throw .notLinked }
+    guard let control = controlLinks[peer] else { throw .notLinked }
     do { return try await bulkLinks.open(beside: control, for: purpose) } catch {
       throw Failure(linkError: error)
     }
@@ -193,18 +197,29 @@ package final class NetworkTransport: Transport {
 
   // MARK: What the parts report
 
-  private func handle(_ arrival: Arrival) {
-    switch arrival {
-    case .connection(let socket, let route): acceptor.accept(Carrier(socket: socket), route: route)
-    case .datagram(let bytes): table.receive(datagram: bytes)
+  private func handle(_ event: PeerPort.Event) {
+    switch event {
+    case .connection(let socket): acceptor.accept(Carrier(socket: socket), route: .direct)
+    case .datagram(let bytes): controlLinks.receive(datagram: bytes)
+    }
+  }
+
+  private func handle(_ event: RelayPaths.Event) {
+    switch event {
+    case .entered(let peer):
+      // The engine calls `redial` once it has the peer's addresses, from the `.sighted` that
+      // follows.
+      controlLinks.connections[peer]?.makeWayForNewRoute()
+    case .tunnel(let socket): acceptor.accept(Carrier(socket: socket), route: .relay)
+    case .other(let event): handle(event)
     }
   }
 
   private func handle(_ event: Mesh.Event) {
     switch event {
     case .pathChanged(let peer, let isFirst):
-      if isFirst { table.connections[peer]?.makeWayForNewRoute() }
-      table.connections[peer]?.redial()
+      if isFirst { controlLinks.connections[peer]?.makeWayForNewRoute() }
+      controlLinks.connections[peer]?.redial()
     case .neighbours(let lists, let group): report(.neighbours(lists, in: group))
     }
   }
@@ -214,12 +229,14 @@ package final class NetworkTransport: Transport {
     case .bulkLink(let link as Link, .tunnel, _):
       return forwarder.accept(link)
     case .sighted(let peer, nil, _):
-      table[peer]?.probe()
+      controlLinks[peer]?.probe()
     case .frame(let frame, let peer):
       if mesh.receive(frame, from: peer) { return }
       // A `CallBack` that cannot be decoded goes on to the driver, which refuses it.
       guard let call = try? frame.decoded(as: CallBack.self) else { break }
-      if needs.isMember(peer), let control = table[peer] { bulkLinks.answer(call, on: control) }
+      if needs.isMember(peer), let control = controlLinks[peer] {
+        bulkLinks.answer(call, on: control)
+      }
       return
     case .link(.up, let peer), .link(.down, let peer):
       bulkLinks.abandonCallBacks(from: peer)
@@ -234,7 +251,7 @@ package final class NetworkTransport: Transport {
   private func interfacesChanged() {
     if !options.interfaces.isEmpty, !options.isRelayOnly { peerPort.confine(to: watcher.addresses) }
     announcer.refresh()
-    for connection in table.connections.values { connection.redial() }
+    for connection in controlLinks.connections.values { connection.redial() }
   }
 
   private func sendProfile(to peer: PeerID) { send(handshaker.profile(for: peer), to: peer) }

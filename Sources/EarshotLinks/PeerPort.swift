@@ -4,15 +4,15 @@ import EarshotRuntime
 import EarshotSystem
 import Glibc
 
-/// What comes in from peers, before anything is known of its sender.
-enum Arrival {
-  case connection(AsyncDescriptor, Route)
-  case datagram([UInt8])
-}
-
 /// The TCP and UDP port on which peers reach this gateway.
 @Network
 final class PeerPort {
+  /// Nothing is known of the sender yet.
+  enum Event {
+    case connection(AsyncDescriptor)
+    case datagram([UInt8])
+  }
+
   private struct Sockets {
     let tcp: AsyncDescriptor
     let udp: AsyncDescriptor
@@ -26,16 +26,16 @@ final class PeerPort {
   private(set) var number: UInt16 = 0
 
   private let runtime: Runtime
-  private let report: @Network (Arrival) -> Void
+  private let report: @Network (Event) -> Void
   private var sockets: [IPAddress: Sockets] = [:]
   private var tasks: [IPAddress: [Task<Void, Never>]] = [:]
   /// Why an address that came after the start could not be listened on.
   private var listenError: SystemError?
 
-  /// `hosts` is nil for all addresses. With no `wanted` port it takes the standard one, or any.
+  /// With no `wanted` port it takes the standard one, or any.
   init(
-    wanted: UInt16?, hosts: [IPAddress]?, runtime: Runtime,
-    report: @escaping @Network (Arrival) -> Void
+    wanted: UInt16?, hosts: [IPAddress], runtime: Runtime,
+    report: @escaping @Network (Event) -> Void
   ) throws(Failure) {
     self.runtime = runtime
     self.report = report
@@ -44,7 +44,7 @@ final class PeerPort {
       [wanted ?? standardPeerPort] + (wanted ?? 0 == 0 ? Array(repeating: 0, count: 8) : [])
     while true {
       do {
-        try open(port: tries.removeFirst(), on: hosts ?? [.anyV4, .anyV6])
+        try open(port: tries.removeFirst(), on: hosts)
         return
       } catch {
         sockets = [:]
@@ -116,7 +116,7 @@ final class PeerPort {
   private func serve(_ host: IPAddress) {
     guard let sockets = sockets[host] else { return }
     tasks[host] = [
-      loop { [report] in report(.connection(try await sockets.tcp.accept(), .direct)) },
+      loop { [report] in report(.connection(try await sockets.tcp.accept())) },
       loop { [report] in
         report(.datagram(try await sockets.udp.read(upTo: DatagramChannel.sizeLimit)))
       },

@@ -77,7 +77,8 @@ package final class NativeDriver: PrimaryDriver, StreamDriver {
 
   package func keepLinks(to peers: Set<PeerID>, for reason: LinkReason) {
     transport.keepLinks(to: peers, for: reason)
-    // It comes with each change of a session's members, and at the end of each leaving grace.
+    // The engine calls this when a session's members change or a leaving grace ends, and the mesh's
+    // policy depends on both.
     if reason == .session { updateMeshPolicy() }
   }
 

@@ -40,7 +40,7 @@ final class Rooms {
     let room = rooms[id] ?? open(id)
     let member = RoomMember(socket: socket, callRate: limits.callsPerGateway)
     room.add(member)
-    let closure = await readMessages(to: socket, of: member, in: room)
+    let closure = await readMessages(from: socket, of: member, in: room)
     Log.debug("A gateway left its room: \(closure)")
     room.remove(member)
     if room.members.isEmpty { rooms[id] = nil }
@@ -55,7 +55,7 @@ final class Rooms {
   }
 
   private func readMessages(
-    to socket: WebSocket, of member: RoomMember, in room: Room
+    from socket: WebSocket, of member: RoomMember, in room: Room
   ) async -> WebSocketClosure {
     var rateLimiter = RateLimiter(RelayProtocol.messageRate)
     do {

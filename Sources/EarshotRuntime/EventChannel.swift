@@ -1,4 +1,5 @@
-/// Carries events from parts to the object that owns them, and so is made after them.
+/// Carries events from parts to their owner, which cannot give them a callback to itself while its
+/// `init` is still building them.
 ///
 /// `send` calls the handler at once. Events sent before there is one wait for it, in order.
 @Network

@@ -95,7 +95,7 @@ final class EventLoop: SerialExecutor, TaskExecutor {
 
   private func run() {
     pending.withLock { $0.thread = pthread_self() }
-    SpareThread.serveThisThread()
+    SpareThread.markCallerAsEventLoop()
     var events = [epoll_event](repeating: epoll_event(), count: 64)
     var batch: [@Sendable () -> Void] = []
     while true {

@@ -19,7 +19,7 @@ package struct RunningClock: Sendable {
   }
 
   private let start: Instant
-  /// The rest is the system's time since `start`, with which it is cheaper to reckon.
+  /// Readings are kept as system time since `start`: a `Duration` is cheaper to add and compare.
   private var lastReading = Duration.zero
   private var nextReading = Duration.zero
   private var paused = Duration.zero

@@ -4,12 +4,12 @@ import EarshotModels
 package enum Shortage: String, CaseIterable, Sendable {
   case threads, descriptors
 
-  /// For how long one is reported, and so also how often it is logged.
-  private static let memory = Duration.seconds(3600)
+  /// How long a shortage stays in the diagnostics. One that comes again within it is not logged.
+  private static let reportingTime = Duration.seconds(3600)
   private static let latest = Locked<[Shortage: Instant]>([:])
 
   package static var checks: [Diagnostics.Check] {
-    allCases.filter { $0.wasMet(within: memory) }.map {
+    allCases.filter { $0.wasMet(within: reportingTime) }.map {
       .init(
         topic: .peers, status: .warning, code: "\($0.rawValue)_short",
         summary: "In the last hour \($0.effect).", advice: $0.advice)
@@ -17,7 +17,7 @@ package enum Shortage: String, CaseIterable, Sendable {
   }
 
   package func note() {
-    let isNews = !wasMet(within: Self.memory)
+    let isNews = !wasMet(within: Self.reportingTime)
     Self.latest.withLock { $0[self] = .now }
     // The log's own thread may be the one that was refused.
     if isNews, self != .threads { Log.warning("Just now \(effect). \(advice)") }

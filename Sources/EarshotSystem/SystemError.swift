@@ -9,7 +9,8 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
   @usableFromInline package init(_ action: String, code: Int32 = errno) {
     self.action = action
     self.code = code
-    // Here, since any call that opens something can meet it, and most callers just try again.
+    // Noted here, since any call that opens something can fail this way, and most callers just
+    // retry.
     if code == EMFILE || code == ENFILE { Shortage.descriptors.note() }
   }
 

@@ -62,7 +62,6 @@ extension TLSConnection {
     let pair = try await TLSPair(client: ada, server: bob)
     #expect(pair.client.peer == bob.id)
     #expect(pair.server.peer == ada.id)
-    #expect(pair.server.peerKey == ada.publicKey)
   }
 
   @Test func anExportedSecretBelongsToOneConnectionAndLabel() async throws {

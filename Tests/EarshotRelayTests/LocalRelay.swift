@@ -112,7 +112,7 @@ final class TestPeer {
     id = identity.id
     runtime = Runtime(clock: clock)
     client = try RelayClient(
-      link: RelayURL(link), identity: identity, service: ServiceType(service), runtime: runtime
+      url: RelayURL(link), identity: identity, service: ServiceType(service), runtime: runtime
     ) { [inbox] event in
       switch event {
       case .appeared(let peer, let presence): inbox.peers[peer] = presence

@@ -32,7 +32,7 @@ final class AvahiLoop {
   }
 
   /// Waits for one event, or until `deadline`. Avahi has already handled a `network` event.
-  func next(by deadline: ContinuousClock.Instant?) throws(SystemError) -> LoopEvent {
+  func next(by deadline: Instant?) throws(SystemError) -> LoopEvent {
     let timeout = deadline.map { Int32(max(0, ($0 - .now) / .milliseconds(1)).rounded(.up)) }
     event = .network
     guard avahi_simple_poll_iterate(poll, timeout ?? -1) == 0 else {

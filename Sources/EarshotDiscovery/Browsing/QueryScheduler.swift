@@ -1,4 +1,5 @@
 import EarshotModels
+import EarshotSystem
 
 /// What `QueryScheduler` needs to know about one service instance.
 struct InstanceState {
@@ -25,8 +26,6 @@ struct InstanceState {
 /// and the answers refresh every cache on the link. An answer holds the addresses of both IP
 /// versions, so where many gateways are heard over IPv4, that query is not repeated over IPv6.
 struct QueryScheduler {
-  typealias Instant = ContinuousClock.Instant
-
   static let denseThreshold = 8
   /// How long the service type is queried on a new interface. It allows three queries, because
   /// responders ignore one that closely follows another host's.

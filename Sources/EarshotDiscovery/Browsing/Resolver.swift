@@ -47,7 +47,7 @@ final class Resolver {
   }
 }
 
-/// The present answers on one topic. A name that Avahi refuses has none.
+/// The present answers to one question. A name that Avahi refuses has none.
 private final class AnswerList {
   private static let limit = 128
 

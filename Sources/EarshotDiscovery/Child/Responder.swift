@@ -1,4 +1,5 @@
 import EarshotModels
+import EarshotSystem
 
 /// The child's mDNS stack: it publishes this gateway's records, sends queries and browses.
 final class Responder {
@@ -12,7 +13,7 @@ final class Responder {
   private var scheduler = QueryScheduler()
   private var batch: [PeerID: ResolvedInstance] = [:]
   /// When `advance` has something to do although no packet comes.
-  private(set) var nextDeadline: ContinuousClock.Instant?
+  private(set) var nextDeadline: Instant?
 
   init(_ config: ChildConfiguration, on loop: AvahiLoop, port: PortStatus) throws(AvahiError) {
     let server = try AvahiServer(
@@ -34,7 +35,7 @@ final class Responder {
 
   /// Call it after each iteration of `AvahiLoop`. Returns the instances that are ready to be
   /// reported.
-  func advance(to now: ContinuousClock.Instant) -> [ResolvedInstance] {
+  func advance(to now: Instant) -> [ResolvedInstance] {
     if browser.hasChanges {
       for resolved in browser.takeChanges() { batch[resolved.id] = resolved }
       let batchEnd = now + Self.batchingTime

@@ -1,4 +1,5 @@
 internal import CAvahi
+import EarshotSystem
 import FoundationEssentials
 import Glibc
 
@@ -21,9 +22,7 @@ enum InterfaceRanking {
       if routed.contains(interface.name) { return 1 }
       var driver = [CChar](repeating: 0, count: 33)
       earshot_interface_driver(probe, interface.name, &driver)
-      switch String(
-        decoding: driver.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
-      {
+      switch String(nulTerminated: driver) {
       // Inside a container, this is the way out.
       case "veth": return 3
       case "bridge", "tun", "dummy", "vxlan", "wireguard", "openvswitch": return 4

@@ -21,10 +21,10 @@ package final class InterfaceWatcher {
 
   deinit { task?.cancel() }
 
+  package var addresses: [IPAddress] { interfaces.flatMap(\.addresses) }
+
   /// What to listen on, so as to be reached through the watched interfaces alone.
-  package var listeningHosts: [IPAddress] {
-    names.isEmpty ? [.anyV4, .anyV6] : interfaces.flatMap(\.addresses)
-  }
+  package var listeningHosts: [IPAddress] { names.isEmpty ? [.anyV4, .anyV6] : addresses }
 
   /// Calls `changed` each time that `interfaces` has changed.
   package func start(changed: @escaping @Network () -> Void) {

@@ -9,21 +9,11 @@ struct Connector {
   let handshaker: Handshaker
   let runtime: Runtime
 
-  /// Tries once, on the paths that rank above `current`, or on all if that is nil or has stalled.
-  /// Returns nil if the peer keeps another link.
-  func connect(to peer: PeerID, replacing current: ControlLink?) async throws -> NewControlLink? {
-    let (working, stalled) =
-      current?.isStalled == true ? (nil, current?.link.route) : (current?.link.route, nil)
-    return try await connect(
-      to: peer, along: dialler.paths(to: peer, betterThan: working), stalled: stalled)
-  }
-
-  /// Also returns nil if the TLS handshake takes longer than `limit`.
+  /// Races the paths once. Returns nil if the peer keeps another link, or if the TLS handshake
+  /// takes longer than `limit`. `stalled` is as in `Dialler.schedule`.
   func connect(
     to peer: PeerID, along paths: [Path], stalled: Route? = nil, ifWithin limit: Duration? = nil
-  ) async throws
-    -> NewControlLink?
-  {
+  ) async throws -> NewControlLink? {
     let (link, path) = try await dialler.race(paths, to: peer, stalled: stalled)
     try Task.checkCancellation()
     if let limit, link.handshakeTime > limit { return nil }

@@ -8,7 +8,7 @@ import EarshotSystem
 struct LinkAcceptor {
   let handshaker: Handshaker
   let pending: PendingHandshakes
-  let table: ControlLinks
+  let controlLinks: ControlLinks
   let bulkLinks: BulkLinks
   let needs: LinkNeeds
   let directory: any PeerDirectory
@@ -23,8 +23,8 @@ struct LinkAcceptor {
       }
       let hello = try await respond(on: link)
       if hello.purpose == .control {
-        try await handshaker.finish(link, hello: hello, dialledPath: nil).map(table.add)
-      } else if let control = table[link.peer] {
+        try await handshaker.finish(link, hello: hello, dialledPath: nil).map(controlLinks.add)
+      } else if let control = controlLinks[link.peer] {
         bulkLinks.accept(link, beside: control, hello: hello)
       }
     }
@@ -34,17 +34,19 @@ struct LinkAcceptor {
     do {
       return try await handshaker.respond(on: link) { refusal(of: link.peer, for: $0) }
     } catch let refused as HandshakeRefused {
-      if table[link.peer] == nil { report(.link(.refusedIncoming(refused.cause), link.peer)) }
+      if controlLinks[link.peer] == nil {
+        report(.link(.refusedIncoming(refused.cause), link.peer))
+      }
       throw refused
     }
   }
 
   private func refusal(of peer: PeerID, for purpose: LinkPurpose) -> Failure? {
     guard purpose == .control else {
-      guard needs.isMember(peer), let control = table[peer] else { return .notLinked }
+      guard needs.isMember(peer), let control = controlLinks[peer] else { return .notLinked }
       return control.bulkLinks.count < BulkLinks.limitPerPeer ? nil : .busy
     }
-    let isKnown = table.connections[peer] != nil || directory.knows(peer)
+    let isKnown = controlLinks.connections[peer] != nil || directory.knows(peer)
     return isKnown || handshaker.profile.isAdvertising ? nil : .notAdvertising
   }
 }

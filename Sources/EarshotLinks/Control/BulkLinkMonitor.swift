@@ -31,7 +31,8 @@ final class BulkLinkMonitor {
   private var watched: [Watched] = []
   private var lastPoll: Instant
   private var detourEnd: Instant?
-  /// One for all, since they share the path. Each on its own would starve those that came later.
+  /// Shared by all the links, as the path is. With a pacer each, earlier links would starve later
+  /// ones.
   private var pacer = SendPacer()
   private var failedOpenings = 0
 
@@ -60,9 +61,11 @@ final class BulkLinkMonitor {
   }
 
   func watch(_ link: Link, isSending: Bool) {
-    if isSending { failedOpenings = 0 }
-    // The probes also keep a firewall from forgetting an idle stream.
-    if isSending { link.tls.socket.keepAlive(afterSeconds: 10) }
+    if isSending {
+      failedOpenings = 0
+      // The probes also keep a firewall from forgetting an idle stream.
+      link.tls.socket.keepAlive(afterSeconds: 10)
+    }
     watched = watched.filter { $0.link != nil } + [Watched(link: link, isSending: isSending)]
     if !timer.isSet { schedulePoll() }
   }

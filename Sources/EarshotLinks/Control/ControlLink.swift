@@ -31,9 +31,10 @@ final class ControlLink {
   }
 
   private static let frameLimit = Limits.reliableMessageBytes + 4096
-  /// Of frames other than messages. Only a peer that does not read comes near it.
+  /// Limits `FrameWriter.unwindowedBacklog`. Only a peer that does not read comes near it.
   private static let memberBacklogLimit = 10 << 20
-  /// More than the windows of all apps can queue, for a peer that makes up receipts.
+  /// More than the send windows of all apps allow, so only a peer that makes up receipts reaches
+  /// it.
   private static let totalBacklogLimit = 160 << 20
   private static let unreliableBacklogLimit = 64 * 1024
 
@@ -60,7 +61,8 @@ final class ControlLink {
   private let quietInterval = Duration.seconds(Int.random(in: Liveness.quietIntervals))
   /// The hops of tunnels that run beside this link. They have no heartbeat, and end with it.
   private var hops: [Hop] = []
-  /// The peer's latest ping came while this end's data kept timing out.
+  /// The peer's latest ping came while this end's data kept timing out. That suggests a path which
+  /// drops large packets: see `SegmentLimit`.
   private var isLossOneWay = false
   private(set) lazy var bulkLinks = BulkLinkMonitor(beside: link, context) { [weak self] in
     self?.noteArrival(isOfBulkLink: true)
@@ -270,7 +272,8 @@ final class ControlLink {
 
   private var isBusy: Bool { hasTrafficSincePing || bulkLinks.count > 0 }
 
-  /// 0.2.0 shares no neighbour lists, from which others would learn that it has gone.
+  /// Whether the link may be pinged seldom. In a large group the members learn from neighbour lists
+  /// that one has gone, and a peer without `forwarding`, such as 0.2.0, takes no part in those.
   private var mayBeQuiet: Bool {
     hello.capabilities.contains(.forwarding)
       && context.needs.largeGroupSize(sharedWith: link.peer) != nil
@@ -293,7 +296,7 @@ final class ControlLink {
   }
 
   private func pollLiveness() {
-    // A probe after a long rest would set off the whole exchange that confirms datagrams.
+    // On a quiet link, each UDP probe would set off the exchange in `receive(datagram:)` anew.
     let probesDatagrams = isBusy || !liveness.isResting
     while isActive, let action = liveness.poll(at: now, isBusy: isBusy) {
       switch action {

@@ -23,7 +23,7 @@ final class FrameWriter {
   /// How many bytes the kernel has not taken yet.
   var backlog: Int { queue.bytes.count + bytesBeingWritten }
 
-  /// The part of `backlog` that no window bounds.
+  /// The part of `backlog` that no send window bounds: see `ControlFrame.isWindowed`.
   var unwindowedBacklog: Int { backlog - windowedBytes.queued - windowedBytes.beingWritten }
 
   func send<Sent: ControlFrame>(_ frame: Sent) {

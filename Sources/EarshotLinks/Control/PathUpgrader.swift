@@ -27,7 +27,8 @@ final class PathUpgrader {
     timer = OneShotTimer(connector.runtime)
   }
 
-  /// Only the lower ID looks, so that the two ends never pull in different directions.
+  /// Call it with each new control link, and with nil when there is none. Only the end with the
+  /// lower ID looks for paths, so that the two never pull in different directions.
   func follow(_ present: ControlLink?) {
     trial?.cancel()
     control = present.flatMap {
@@ -36,7 +37,7 @@ final class PathUpgrader {
     restart()
   }
 
-  /// There may be new paths.
+  /// Resets the back-off, because there may be new paths.
   func restart() {
     backoff.reset()
     schedule()
@@ -57,7 +58,7 @@ final class PathUpgrader {
   private func tryOnce() async {
     guard let control, control.isSound else { return }
     let (peer, via) = (control.link.peer, control.link.via)
-    let paths = connector.dialler.paths(to: peer, betterThan: nil).filter { $0.route != .direct }
+    let paths = connector.dialler.paths(to: peer).filter { $0.route != .direct }
     if let shorter = paths.first(where: { !$0.via.isEmpty && $0.via.count < via.count }),
       await take(shorter, to: peer, ifWithin: nil)
     {

@@ -16,7 +16,7 @@ final class PeerConnection {
     case down(ControlLink, Failure)
     /// The link has stalled, or has recovered.
     case soundnessChanged
-    /// It changes nothing in the `ControlLinks`.
+    /// `ControlLinks` only passes it on.
     case other(TransportEvent)
     /// `isUnused` has become true.
     case unused
@@ -73,8 +73,8 @@ final class PeerConnection {
     update()
   }
 
-  /// Gives up an attempt that only waits for addresses to answer, so that the next `redial` tries a
-  /// new route at once.
+  /// Cancels the present attempt, so that the next `redial` tries a new route at once. The attempt
+  /// goes on if it is beside a working link, or has reached a TLS handshake on a direct path.
   func makeWayForNewRoute() {
     if workingRoute == nil, !connector.dialler.isShakingHands(with: peer) { dialTask?.cancel() }
   }
@@ -143,6 +143,7 @@ final class PeerConnection {
 
   /// Nil if there is no link, or it has stalled.
   private var workingRoute: Route? { current.flatMap { $0.isStalled ? nil : $0.link.route } }
+  private var stalledRoute: Route? { current.flatMap { $0.isStalled ? $0.link.route : nil } }
 
   /// Brings the idle timer and the dialling in line with the link and the need for it.
   private func update() {
@@ -173,7 +174,8 @@ final class PeerConnection {
 
   private func dialOnce() async {
     do {
-      let new = try await connector.connect(to: peer, replacing: current)
+      let paths = connector.dialler.paths(to: peer, betterThan: workingRoute)
+      let new = try await connector.connect(to: peer, along: paths, stalled: stalledRoute)
       if let new { report(.dialled(new)) }
     } catch {
       if current == nil, !Task.isCancelled {

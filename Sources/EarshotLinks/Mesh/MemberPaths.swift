@@ -23,7 +23,7 @@ final class MemberPaths: PathProvider {
   /// The delay between the paths to one peer. Each attempt costs other members two handshakes.
   private static let stagger = Duration.milliseconds(200)
   /// The higher ID waits this much longer, so that both ends seldom open a tunnel at once.
-  private static let deference = Duration.milliseconds(400)
+  private static let higherIDDelay = Duration.milliseconds(400)
   /// How many control tunnels open through one neighbour at a time. With that, all the members
   /// around one hub stay within its `PendingHandshakes`.
   private static let openingLimit = 2
@@ -50,7 +50,7 @@ final class MemberPaths: PathProvider {
   func paths(to peer: PeerID) -> [Path] {
     mesh.paths(to: peer).enumerated().map { index, found in
       var path = path(to: peer, via: found.via, in: found.group)
-      path.delay = Self.stagger * index + (mesh.me > peer ? Self.deference : .zero)
+      path.delay = Self.stagger * index + (mesh.me > peer ? Self.higherIDDelay : .zero)
       return path
     }
   }

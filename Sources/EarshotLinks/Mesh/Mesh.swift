@@ -60,15 +60,16 @@ final class Mesh {
     return control
   }
 
-  /// Those of the group that has the shortest.
+  /// The paths through members to `peer`, all from the one group that has the shortest path.
   func paths(to peer: PeerID) -> [(group: SessionID, via: [PeerID])] {
     var random = SystemRandomNumberGenerator()
-    return groups.map { id, group in group.topology.paths(to: peer, using: &random).map { (id, $0) }
+    let byGroup = groups.map { id, group in
+      group.topology.paths(to: peer, using: &random).map { (group: id, via: $0) }
     }
-    .min { $0.first?.1.count ?? .max < $1.first?.1.count ?? .max } ?? []
+    return byGroup.min { $0.first?.via.count ?? .max < $1.first?.via.count ?? .max } ?? []
   }
 
-  // MARK: What changes it
+  // MARK: Updating the books
 
   func apply(_ new: MeshPolicy) {
     policy = new
@@ -96,7 +97,7 @@ final class Mesh {
       groups[list.session].map { change($0) { $0.receive(list, from: peer) } }
     } else if let summary = try? frame.decoded(as: ListSummary.self) {
       groups[summary.session].map { group in
-        change(group, movesLinks: false) { $0.receive(summary, from: peer) }
+        change(group, affectsTopology: false) { $0.receive(summary, from: peer) }
       }
     } else {
       return false
@@ -119,7 +120,7 @@ final class Mesh {
   }
 
   private func change(
-    _ group: Group, movesLinks: Bool = true, _ edit: (inout NeighbourBook) -> Void
+    _ group: Group, affectsTopology: Bool = true, _ edit: (inout NeighbourBook) -> Void
   ) {
     edit(&group.book)
     while let effect = group.book.effects.popFirst() {
@@ -130,15 +131,15 @@ final class Mesh {
     }
     if !group.flushTimer.isSet, let delay = group.book.flushDelay {
       group.flushTimer.set(after: delay) { [weak self, weak group] in
-        if let group { self?.change(group, movesLinks: false) { $0.flush() } }
+        if let group { self?.change(group, affectsTopology: false) { $0.flush() } }
       }
     }
-    guard movesLinks else { return }
+    guard affectsTopology else { return }
     group.hasChanged = true
     scheduleReview()
   }
 
-  // MARK: What follows from it
+  // MARK: Working out the paths
 
   private func scheduleReview() {
     guard !reviewTimer.isSet, !(groups.isEmpty && distances.isEmpty) else { return }

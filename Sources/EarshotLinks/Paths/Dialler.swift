@@ -31,12 +31,14 @@ struct Dialler {
   }
 
   /// The paths that rank above `route`, or all if that is nil.
-  func paths(to peer: PeerID, betterThan route: Route?) -> [Path] {
+  func paths(to peer: PeerID, betterThan route: Route? = nil) -> [Path] {
     providers.filter { $0.route.rank < route?.rank ?? .max }.flatMap { $0.paths(to: peer) }
   }
 
-  /// When to try each path, counted from the start of a race. Those that rank above the route of a
-  /// link that has `stalled` get no head start, since they were tried in vain all the while.
+  /// When to try each path, counted from the start of a race.
+  ///
+  /// `stalled` is the route of the present link, if that has stalled. Better routes then get no
+  /// head start, since they have been dialled in vain for as long as the link was up.
   static func schedule(_ paths: [Path], stalled: Route? = nil) -> [(path: Path, delay: Duration)] {
     let ranks = Set(paths.map(\.route.rank)).sorted()
     return ranks.flatMap { rank in
@@ -50,9 +52,7 @@ struct Dialler {
   /// `peer` is nil when any gateway but this one will do.
   func race(
     _ paths: [Path], to peer: PeerID?, for purpose: LinkPurpose = .control, stalled: Route? = nil
-  )
-    async throws(Failure) -> (link: Link, path: Path)
-  {
+  ) async throws(Failure) -> (link: Link, path: Path) {
     guard !paths.isEmpty else { throw .noAddress }
     typealias Outcome = Result<(link: Link, path: Path), Failure>
     let outcome = await withTaskGroup(of: Outcome.self) { group -> Outcome in

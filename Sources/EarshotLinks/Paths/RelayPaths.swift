@@ -7,27 +7,29 @@ import EarshotSystem
 /// Keeps a client on the relay that the settings name, and provides its tunnels as paths.
 @Network
 final class RelayPaths: PathProvider {
+  enum Event {
+    /// The peer is new in the room, and so has a new path. Its `.sighted` event follows.
+    case entered(PeerID)
+    /// Someone in the room has opened a tunnel to this gateway.
+    case tunnel(AsyncDescriptor)
+    case other(TransportEvent)
+  }
+
   let route = Route.relay
-  /// Called when a peer enters the room, before it is reported as sighted.
-  var onEntering: @Network (PeerID) -> Void = { _ in }
 
   private let configuration: LinkConfiguration
   private let runtime: Runtime
-  private let reportTunnel: @Network (AsyncDescriptor) -> Void
-  private let report: @Network (TransportEvent) -> Void
+  private let report: @Network (Event) -> Void
   private var client: RelayClient?
   private var url: RelayURL?
   private var peersInRoom: Set<PeerID> = []
 
-  /// `reportTunnel` gets each tunnel that a peer opens.
   init(
     _ configuration: LinkConfiguration, runtime: Runtime,
-    reportTunnel: @escaping @Network (AsyncDescriptor) -> Void,
-    report: @escaping @Network (TransportEvent) -> Void
+    report: @escaping @Network (Event) -> Void
   ) {
     self.configuration = configuration
     self.runtime = runtime
-    self.reportTunnel = reportTunnel
     self.report = report
   }
 
@@ -44,11 +46,9 @@ final class RelayPaths: PathProvider {
       url = wanted
       client = url.map { url in
         RelayClient(
-          link: url, identity: configuration.identity, service: configuration.service,
+          url: url, identity: configuration.identity, service: configuration.service,
           runtime: runtime
-        ) {
-          [weak self] in self?.handle($0)
-        }
+        ) { [weak self] in self?.handle($0) }
       }
     }
     client?.present(
@@ -56,7 +56,7 @@ final class RelayPaths: PathProvider {
         ? Presence(
           name: me.name, info: me.info, addresses: addresses, apps: apps, listsGroups: listsGroups)
         : Presence(name: nil, info: DiscoveryInfo(), addresses: addresses))
-    report(.relayStatus(client?.status))
+    report(.other(.relayStatus(client?.status)))
   }
 
   func stop() async { await client.take()?.stop() }
@@ -82,16 +82,16 @@ final class RelayPaths: PathProvider {
     case .statusChanged:
       break
     case .appeared(let peer, let presence):
-      if peersInRoom.insert(peer).inserted { onEntering(peer) }
+      if peersInRoom.insert(peer).inserted { report(.entered(peer)) }
       var hint = PeerHint(name: presence.name, info: presence.info, addresses: presence.addresses)
       (hint.apps, hint.listsGroups) = (presence.apps, presence.listsGroups)
-      report(.sighted(peer, hint, .relay))
+      report(.other(.sighted(peer, hint, .relay)))
     case .vanished(let peer):
       peersInRoom.remove(peer)
-      report(.sighted(peer, nil, .relay))
+      report(.other(.sighted(peer, nil, .relay)))
     case .tunnel(let socket):
-      reportTunnel(socket)
+      report(.tunnel(socket))
     }
-    report(.relayStatus(client?.status))
+    report(.other(.relayStatus(client?.status)))
   }
 }

@@ -16,11 +16,11 @@ package struct Presence: Equatable, Sendable {
     name: DisplayName?, info: DiscoveryInfo, addresses: [SocketAddress], apps: [AppName] = [],
     listsGroups: Bool = false
   ) {
-    self.listsGroups = listsGroups
-    self.apps = apps
     self.name = name
     self.info = info
     self.addresses = addresses
+    self.apps = apps
+    self.listsGroups = listsGroups
   }
 }
 

@@ -26,7 +26,7 @@ package final class RelayClient {
   private let identity: Identity
   private let keys: RoomKeys
   private let requests: RelayRequests
-  private let tunnels: Tunnels
+  private let tunnels: RelayTunnels
   private let runtime: Runtime
   /// Nil once the client has stopped.
   private var report: (@Network (RelayEvent) -> Void)?
@@ -36,20 +36,20 @@ package final class RelayClient {
   private var answers: [TicketID: Task<Void, Never>] = [:]
 
   package init(
-    link: RelayURL, identity: Identity, service: ServiceType, runtime: Runtime,
+    url: RelayURL, identity: Identity, service: ServiceType, runtime: Runtime,
     report: @escaping @Network (RelayEvent) -> Void
   ) {
     self.identity = identity
     self.runtime = runtime
     self.report = report
-    tunnels = Tunnels(runtime)
-    keys = RoomKeys(secret: link.secret, service: service)
-    requests = RelayRequests(link: link, room: keys.room, runtime: runtime)
-    status = RelayStatus(link: link.text, state: .connecting, peers: 0)
+    tunnels = RelayTunnels(runtime)
+    keys = RoomKeys(secret: url.secret, service: service)
+    requests = RelayRequests(url: url, room: keys.room, runtime: runtime)
+    status = RelayStatus(link: url.text, state: .connecting, peers: 0)
   }
 
   package var checks: [Diagnostics.Check] {
-    status.checks(of: requests.link, hasDuplicateKey: connection?.tracker.hasDuplicateKey ?? false)
+    status.checks(of: requests.url, hasDuplicateKey: connection?.tracker.hasDuplicateKey ?? false)
   }
 
   /// Publishes this gateway's presence to the room. The first call starts the client.
@@ -107,11 +107,11 @@ package final class RelayClient {
           self?.announce($0)
         }
         let start = runtime.now
-        failure = await serve(for: connection)
+        failure = await serve(connection)
         // A connection that ends as soon as it is made counts as one more failure.
         if runtime.now - start > .seconds(1) {
           backoff = ReconnectBackoff()
-          // Another relay has just answered for the room.
+          // The relay to which the room has moved has just answered, so there is no need to wait.
           if connection.hasMoved { continue }
         }
       } catch {
@@ -123,13 +123,13 @@ package final class RelayClient {
     }
   }
 
-  private func serve(for connection: RoomConnection) async -> Failure {
+  private func serve(_ connection: RoomConnection) async -> Failure {
     guard report != nil else { return notConnected }
-    Log.info("Joined the relay at \(requests.link).")
+    Log.info("Joined the relay at \(requests.url).")
     self.connection = connection
     if let presence { connection.present(presence) }
     setStatus(.connected, nil)
-    let failure = await connection.run { answer($0, during: connection) }
+    let failure = await connection.run { answer($0, on: connection) }
     if report != nil { Log.info(failure.detail) }
     self.connection = nil
     setStatus(.connecting, failure)
@@ -137,7 +137,7 @@ package final class RelayClient {
     return failure
   }
 
-  private func answer(_ ticket: TicketID, during connection: RoomConnection) {
+  private func answer(_ ticket: TicketID, on connection: RoomConnection) {
     guard answers[ticket] == nil, answers.count < Self.concurrentAnswerLimit,
       tunnels.count < Self.tunnelLimit
     else { return Log.debug("A call through the relay is left unanswered: too many are open.") }

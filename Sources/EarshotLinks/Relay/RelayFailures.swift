@@ -6,22 +6,22 @@ import EarshotWebSocket
 
 /// Failures of a relay connection, each with its cause and a next step.
 extension Failure {
-  init(reaching link: RelayURL, _ error: any Error) {
+  init(reaching url: RelayURL, _ error: any Error) {
     switch error {
-    case let error as CurlError: self.init(reaching: link, curl: error)
+    case let error as CurlError: self.init(reaching: url, curl: error)
     case let rejection as WebSocketHandshake.Rejection:
-      self.init(reaching: link, rejection: rejection)
+      self.init(reaching: url, rejection: rejection)
     case is WebSocketHandshake.InvalidResponse:
-      self = .notARelay(link, "does not answer as a relay does")
+      self = .notARelay(url, "does not answer as a relay does")
     case is CancellationError: self.init("cancelled", "The request to the relay was cancelled.")
-    default: self = .unreachable(link, "\(error)")
+    default: self = .unreachable(url, "\(error)")
     }
   }
 
-  init(losing link: RelayURL, _ error: any Error) {
+  init(losing url: RelayURL, _ error: any Error) {
     self.init(
       "relay_lost",
-      "The connection to the relay at \(link) ended: \(error). The gateway is joining again.")
+      "The connection to the relay at \(url) ended: \(error). The gateway is joining again.")
   }
 
   /// The request reached a relay other than the one to which the gateway is connected.
@@ -30,22 +30,22 @@ extension Failure {
   /// Whether it tends to pass within seconds, as when a relay restarts.
   var isTransient: Bool { ["relay_unreachable", "relay_lost"].contains(code) }
 
-  private init(reaching link: RelayURL, curl error: CurlError) {
+  private init(reaching url: RelayURL, curl error: CurlError) {
     let cause = error.description.madeVisible
     switch error.kind {
     case .unknownHost:
       self.init(
         "relay_unknown_host",
-        "The name \(link.origin.address.host) cannot be looked up. Check the link and the network.")
+        "The name \(url.origin.address.host) cannot be looked up. Check the link and the network.")
     case .proxy:
       self.init(
         "relay_proxy",
-        "The proxy did not connect to \(link): \(cause). Check https_proxy, http_proxy and "
+        "The proxy did not connect to \(url): \(cause). Check https_proxy, http_proxy and "
           + "no_proxy.")
     case .certificate:
       self.init(
         "relay_certificate",
-        "The certificate of \(link) is not accepted: \(cause). Check the link and this computer's "
+        "The certificate of \(url) is not accepted: \(cause). Check the link and this computer's "
           + "clock. For a private CA, name its certificate in SSL_CERT_FILE.")
     case .trustStore:
       self.init(
@@ -54,39 +54,39 @@ extension Failure {
     case .tls:
       self.init(
         "relay_tls",
-        "TLS with \(link) failed: \(cause). If no proxy with TLS stands in front of the relay, "
+        "TLS with \(url) failed: \(cause). If no proxy with TLS stands in front of the relay, "
           + "start the link with http://.")
-    case .unreachable, .other: self = .unreachable(link, cause)
+    case .unreachable, .other: self = .unreachable(url, cause)
     }
   }
 
-  private init(reaching link: RelayURL, rejection: WebSocketHandshake.Rejection) {
+  private init(reaching url: RelayURL, rejection: WebSocketHandshake.Rejection) {
     // A body that is not a relay's `Problem` comes from a proxy or another web server.
     if let problem = try? JSON.decode(Problem.self, from: rejection.body),
       problem.code != "unknown_route", problem.code != "interrupted", problem.code.utf8.count <= 48,
       problem.code.utf8.allSatisfy({ (0x61...0x7A).contains($0) || $0 == UInt8(ascii: "_") })
     {
       let detail = String(problem.detail.unicodeScalars.prefix(500)).madeVisible
-      self.init("relay_\(problem.code)", "The relay at \(link) refused: \(detail)")
+      self.init("relay_\(problem.code)", "The relay at \(url) refused: \(detail)")
     } else if (500...599).contains(rejection.status) {
-      self = .unreachable(link, "its web server answers with status \(rejection.status)")
+      self = .unreachable(url, "its web server answers with status \(rejection.status)")
     } else if let target = rejection.headers["location"]?.split(separator: "/v1/rooms/").first {
-      self = .notARelay(link, "redirects to \(String(target).quoted)")
+      self = .notARelay(url, "redirects to \(String(target).quoted)")
     } else {
-      self = .notARelay(link, "answers with status \(rejection.status), and not as a relay does")
+      self = .notARelay(url, "answers with status \(rejection.status), and not as a relay does")
     }
   }
 
-  private static func unreachable(_ link: RelayURL, _ cause: String) -> Failure {
+  private static func unreachable(_ url: RelayURL, _ cause: String) -> Failure {
     Failure(
       "relay_unreachable",
-      "The relay at \(link) cannot be reached: \(cause). Check that it runs, and the link.")
+      "The relay at \(url) cannot be reached: \(cause). Check that it runs, and the link.")
   }
 
-  private static func notARelay(_ link: RelayURL, _ complaint: String) -> Failure {
+  private static func notARelay(_ url: RelayURL, _ complaint: String) -> Failure {
     Failure(
       "not_a_relay",
-      "\(link) \(complaint). Check the link's scheme, port and path, and that a proxy in front "
+      "\(url) \(complaint). Check the link's scheme, port and path, and that a proxy in front "
         + "of the relay passes WebSockets on.")
   }
 }

@@ -8,7 +8,7 @@ import EarshotWebSocket
 struct RelayRequests: Sendable {
   private static let roomHeartbeat = WebSocket.Heartbeat(every: .seconds(2), endingAfter: 3)
 
-  let link: RelayURL
+  let url: RelayURL
   let room: RoomID
   let runtime: Runtime
 
@@ -42,15 +42,15 @@ struct RelayRequests: Sendable {
     limit: Int = RelayProtocol.tunnelMessageBytes, heartbeat: WebSocket.Heartbeat = .tunnel
   ) async throws(Failure) -> WebSocket {
     var headers = headers
-    headers["Authorization"] = link.token.map { "Bearer \($0)" }
+    headers["Authorization"] = url.token.map { "Bearer \($0)" }
     let handshake = WebSocketHandshake(
-      to: link.origin, path: "\(link.prefix)/v1/rooms/\(room)\(path)", headers: headers)
+      to: url.origin, path: "\(url.prefix)/v1/rooms/\(room)\(path)", headers: headers)
     do {
       return try await runtime.withTimeout(deadline) { @concurrent in
         try await handshake.open(messageLimit: limit, heartbeat: heartbeat, runtime: runtime)
       }
     } catch {
-      throw Failure(reaching: link, error)
+      throw Failure(reaching: url, error)
     }
   }
 }

@@ -15,6 +15,7 @@ final class RoomConnection {
 
   let pass: PassID
   private(set) var tracker: PresenceTracker
+  /// Whether `followRoom` is ending this connection, because the room is on another relay now.
   private(set) var hasMoved = false
 
   private let socket: WebSocket
@@ -48,7 +49,7 @@ final class RoomConnection {
       self.tracker = tracker
       self.pass = pass
     } catch {
-      throw Failure(reaching: requests.link, error)
+      throw Failure(reaching: requests.url, error)
     }
     self.socket = socket
     self.requests = requests
@@ -78,7 +79,7 @@ final class RoomConnection {
       }
     } catch {
       let moved = WebSocketClosure.goingAway("The room has moved to another relay")
-      return Failure(losing: requests.link, hasMoved ? moved : error)
+      return Failure(losing: requests.url, hasMoved ? moved : error)
     }
   }
 

@@ -12,7 +12,8 @@ final class GroupDirectory {
   private let transport: any Transport
   /// As linked peers were last told.
   private var own = GroupList([])
-  /// For each linked peer, its membership of each group that it lists. A request names that.
+  /// For each linked peer, its membership of each group that it lists. A request to join names that
+  /// as its sponsor.
   private var hostJoins: [PeerID: [SessionID: JoinID]] = [:]
 
   init(_ context: DriverContext, rosters: RosterSync, transport: any Transport) {

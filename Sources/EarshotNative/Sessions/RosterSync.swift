@@ -110,8 +110,9 @@ final class RosterSync {
       transport.send(update, to: peer)
     case .grew(let id):
       unsaved.insert(id)
-      // One that is over the limit must be able to link, to learn that it is.
-      // And a shared history may hold messages of one who has come and gone unseen.
+      // A peer in `Roster.surplus` must be able to link, to learn that the group is full. And a
+      // shared history may hold messages of a peer that joined and left while this gateway was
+      // away.
       if let roster = book.rosters[id], !roster.surplus.isEmpty || roster.terms.sharesHistory {
         rememberPeers(of: roster)
       }
@@ -145,8 +146,8 @@ final class RosterSync {
     }
   }
 
-  /// One who was away gets a host's last removals and rules together with its departure. They still
-  /// decide what may pass in the grace.
+  /// A member that was away gets the host's last removals and rules together with the host's
+  /// departure. They are applied before the session ends, since they govern its leaving grace.
   private func applyLastDecisions(of roster: Roster) {
     guard let hosting = roster.hosting, let session = context.sessions[roster.session] else {
       return

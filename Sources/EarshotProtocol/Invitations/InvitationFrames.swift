@@ -13,7 +13,8 @@ package struct InvitationOffer: BinaryCodable, Equatable {
   package var context: String?
   package var contextData: [UInt8]?
 
-  // `InvitationFrame` writes the rest, since an offer's own form cannot grow.
+  // `InvitationFrame` writes the fields below at its end. Other fields follow the offer in that
+  // frame, so the offer's own encoding cannot grow.
 
   /// Nil for the owner's.
   package var app: AppName?

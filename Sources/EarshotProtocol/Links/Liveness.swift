@@ -21,15 +21,16 @@ package struct Liveness: Sendable {
 
   package private(set) var roundTrip: Duration?
   package private(set) var isStalled = false
+  /// On this link, or on a bulk link beside it.
   private var lastArrival: Instant
-  private var lastOwnArrival: Instant
+  private var lastControlArrival: Instant
   private var lastPing: (number: UInt64, sent: Instant)
   private var unansweredSince: Instant?
   private var quietInterval: Duration?
 
   /// The first ping is due at once, so that the round-trip time is known early.
   package init(now: Instant) {
-    (lastArrival, lastOwnArrival) = (now, now)
+    (lastArrival, lastControlArrival) = (now, now)
     lastPing = (0, now - Self.idleInterval)
   }
 
@@ -49,14 +50,14 @@ package struct Liveness: Sendable {
 
   /// Any bytes count, so a large frame on a slow link is not taken for silence.
   package mutating func noteArrival(at now: Instant) {
-    lastOwnArrival = now
+    lastControlArrival = now
     noteBulkProgress(at: now)
   }
 
   /// The peer's bytes or acknowledgements have come on a bulk link, behind whose data the control
   /// link's may wait.
   package mutating func noteBulkProgress(at now: Instant) {
-    guard now < lastOwnArrival + Self.crowdedSilenceLimit else { return }
+    guard now < lastControlArrival + Self.crowdedSilenceLimit else { return }
     lastArrival = now
     unansweredSince = nil
     isStalled = false

@@ -24,11 +24,13 @@ package struct NeighbourBook: Sendable {
     var holds: [MemberTag: UInt64] = [:]
     var offered: [MemberTag: UInt64] = [:]
     var asked: [MemberTag: UInt64] = [:]
-    /// Of the own list that was last sent unasked. A complete summary may have crossed it, so after
-    /// one it is only offered.
+    /// The number of this member's own list that `flush` last sent unasked. A complete summary does
+    /// not reset it: the list may have crossed that summary, so it is then offered instead of sent
+    /// again.
     var pushed: UInt64 = 0
     var needsCompleteSummary = true
-    /// It has spoken of an author who was no member here.
+    /// The member has named an author who is not in `members`. The exchange starts afresh when
+    /// those change.
     var wasIgnored = false
   }
 

@@ -4,6 +4,7 @@ import EarshotSystem
 
 /// The names and sizes on which gateways and relays agree. docs/protocol-relay.md has the rest.
 package enum RelayProtocol {
+  // These only tell the four kinds of `Identifier` below apart.
   package enum Room {}
   package enum Slot {}
   package enum Pass {}

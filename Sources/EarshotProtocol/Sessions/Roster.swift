@@ -267,7 +267,7 @@ package struct Roster: Sendable {
     return sponsor.join == host.join
   }
 
-  /// What its departure lists. A host's lists nobody, since the group ends with it.
+  /// The `Departure.sponsored` of that membership. A host's is empty, since the group ends with it.
   private func sponsored(by join: JoinID) -> [JoinID] {
     terms.isHosted ? [] : memberships.filter { $0.admission.sponsor == join }.map(\.join)
   }

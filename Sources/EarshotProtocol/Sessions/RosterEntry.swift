@@ -136,10 +136,10 @@ package struct RosterUpdate: ControlFrame {
 
   package init(session: SessionID, kind: Session.Kind, entries: [RosterEntry], app: AppName? = nil)
   {
-    self.app = app
     self.session = session
     self.kind = kind
     self.entries = entries
+    self.app = app
   }
 
   package init(from reader: inout BinaryReader) throws(FormatError) {

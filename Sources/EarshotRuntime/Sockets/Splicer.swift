@@ -29,7 +29,7 @@ package final class Splicer {
   }
 
   private static let spareLimit = 4
-  /// So much passes each way without a wait, since the handshake of the two ends has a time limit.
+  /// The first bytes each way skip the throttle, since the two ends' handshake has a time limit.
   private static let handshakeBytes = 8 * 1024
 
   /// All of them are empty.

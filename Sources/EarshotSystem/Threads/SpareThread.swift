@@ -17,7 +17,7 @@ package enum SpareThread {
   package static func reserve() { _ = queue }
 
   /// Marks the calling thread as the one that must never block.
-  package static func serveThisThread() { eventLoop.withLock { $0 = pthread_self() } }
+  package static func markCallerAsEventLoop() { eventLoop.withLock { $0 = pthread_self() } }
 
   package static var isCallerEventLoop: Bool { eventLoop.withLock { $0 } == pthread_self() }
 

@@ -4,10 +4,10 @@ import EarshotSystem
 import EarshotWebSocket
 import Glibc
 
-/// A gateway's open tunnels. Each joins a WebSocket to a local socket, which a link uses as it
-/// would a TCP connection.
+/// A gateway's open tunnels through its relay. Each joins a WebSocket to a local socket, which a
+/// link uses as it would a TCP connection.
 @Network
-final class Tunnels {
+final class RelayTunnels {
   private var open: [ObjectIdentifier: Tunnel] = [:]
 
   private let runtime: Runtime
