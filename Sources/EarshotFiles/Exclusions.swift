@@ -48,7 +48,7 @@ package struct Exclusions: Hashable, Sendable {
     guard !patterns.isEmpty else { return false }
     let earlier = uselocale(Self.utf8)
     defer { uselocale(earlier) }
-    let names = path.names.map { $0.bytes.map(CChar.init(truncatingIfNeeded:)) + [0] }
+    let names = path.names.map(\.cString)
     return patterns.contains { (isFolder || !$0.isForFolders) && Self.matches($0.parts, names) }
   }
 

@@ -16,7 +16,7 @@ extension Folder {
   package func makeSymlink(_ name: FileName, to target: SymlinkTarget, modified: FileTime?)
     throws(SystemError)
   {
-    let text = target.bytes.map(CChar.init(truncatingIfNeeded:)) + [0]
+    let text = FilePath(bytes: target.bytes).cString
     try systemCall("make a symlink") { symlinkat(text, descriptor, name.cString) }
     // Many disks keep no date for a symlink, and it works without one.
     if let modified {

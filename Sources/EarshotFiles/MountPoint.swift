@@ -29,12 +29,3 @@ private func unescaped(_ field: Substring.UTF8View) -> String {
   }
   return String(decoding: bytes, as: UTF8.self)
 }
-
-extension DiskItem {
-  /// Tells file systems apart, also through a reboot. Some have none.
-  package func fileSystemID() throws(SystemError) -> UInt64? {
-    var disk = statvfs()
-    try systemCall("identify the disk") { fstatvfs(descriptor, &disk) }
-    return disk.f_fsid == 0 ? nil : UInt64(disk.f_fsid)
-  }
-}

@@ -54,6 +54,12 @@ package struct NameSearch {
     }
   }
 
+  /// For a search that only opens: whether `error`, which came of the present name, ends it with
+  /// nothing found. Spellings past `ascii`, such as `_build` for `build`, are more often other folders.
+  package func isExhausted(by error: SystemError) -> Bool {
+    error.code == ENOENT && variant.spelling >= .ascii
+  }
+
   /// Calls `make` with each name in turn, and returns its first successful result.
   package mutating func first<Made>(
     _ make: (FileName) throws(SystemError) -> Made
@@ -86,8 +92,7 @@ extension Folder {
       do {
         return (search.name, try folder(search.name))
       } catch {
-        // Stricter spellings, such as `_build` for `build`, are more often other folders.
-        if error.code == ENOENT, search.variant.spelling >= .ascii { return nil }
+        if search.isExhausted(by: error) { return nil }
         try search.recover(from: error)
       }
     }

@@ -30,7 +30,7 @@ package struct SkippedList: Equatable, Sendable {
   package mutating func add(_ path: RelativePath, because reason: Reason) {
     let isRoutine = reason == .symlink || reason == .special
     add(
-      Transfer.Skipped(path: path.text, reason: reason.rawValue),
+      Transfer.Skipped(path, because: reason),
       within: isRoutine ? Self.byteLimit / 4 * 3 : Self.byteLimit)
   }
 
@@ -44,5 +44,11 @@ package struct SkippedList: Equatable, Sendable {
     } else {
       isCut = true
     }
+  }
+}
+
+extension Transfer.Skipped {
+  package init(_ path: RelativePath, because reason: SkippedList.Reason) {
+    self.init(path: path.text, reason: reason.rawValue)
   }
 }

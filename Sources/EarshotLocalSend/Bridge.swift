@@ -56,12 +56,11 @@ final class Bridge {
     guard let port = server?.addresses[0].port, finder.error == nil, listenFailure == nil,
       !interfaces.listeningHosts.isEmpty
     else {
+      let portAdvice = finder.error.map { "\($0). Stop the program that has the port." }
       return .init(
         topic: .ports, status: .error, code: "localsend_unavailable",
         summary: "LocalSend devices cannot find this gateway.",
-        advice: listenFailure?.detail ?? finder.error.map {
-          "\($0). Stop the program that has the port."
-        }
+        advice: listenFailure?.detail ?? portAdvice
           ?? "No interface that --interface names has an address.")
     }
     let firewall = "A firewall must let in TCP port \(port) and UDP port \(Wire.port)."

@@ -28,24 +28,24 @@ final class RunningDigest: @unchecked Sendable {
     }
   }
 
-  /// Hashes what it lacks of the file at `position`, up to that offset. Returns false if `read`
-  /// ends before it.
+  /// Hashes what it lacks of the entry at `position`, up to that offset. The entry's data begins at
+  /// `start` in `file`. Returns false if the file is too short for that.
   ///
-  /// A file that it has not begun yet is added to `shared`, unless SHA-256 is taken too: the two
+  /// An entry that it has not begun yet is added to `shared`, unless SHA-256 is taken too: the two
   /// hashes must be of the very same bytes.
   func begin(
-    at position: ContentPosition, sharing shared: SharedChecksum? = nil, buffer: RawBuffer,
-    read: (UnsafeMutableRawBufferPointer, _ offset: Int64) throws -> Int
+    at position: ContentPosition, in file: File?, from start: Int64 = 0,
+    sharing shared: SharedChecksum? = nil, buffer: RawBuffer
   ) async throws -> Bool {
     if entry != position.entries { reset() }
     entry = position.entries
     if length == 0 { checksum = sha256 == nil ? shared : nil }
     while length < position.offset {
       try Task.checkCancellation()
-      let wanted = min(buffer.bytes.count, Int(clamping: position.offset - length))
-      let count = try read(buffer[0..<wanted], length)
-      guard count > 0 else { return false }
-      await add(UnsafeRawBufferPointer(buffer[0..<count]), at: length)
+      guard
+        let bytes = try file?.read(upTo: position.offset - length, at: start + length, into: buffer)
+      else { return false }
+      await add(bytes, at: length)
     }
     return true
   }

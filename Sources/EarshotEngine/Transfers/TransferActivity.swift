@@ -5,10 +5,10 @@ final class TransferActivity: Sendable {
   private let state = Locked((bottleneck: Bottleneck.peer, entries: 0))
 
   var bottleneck: Bottleneck { state.withLock { $0.bottleneck } }
-  /// How many it has passed. Folders and empty files move this, but no byte.
+  /// How many entries have passed. It shows progress through folders and empty files, which have no bytes.
   var entries: Int { state.withLock { $0.entries } }
 
-  func wait(for bottleneck: Bottleneck) { state.withLock { $0.bottleneck = bottleneck } }
+  func noteWaiting(for bottleneck: Bottleneck) { state.withLock { $0.bottleneck = bottleneck } }
 
-  func reach(entry: Int) { state.withLock { $0.entries = entry } }
+  func notePassed(entries: Int) { state.withLock { $0.entries = entries } }
 }

@@ -26,11 +26,11 @@ final class XXH3 {
     var done: Int64 = 0
     while done < count {
       if isCancellable { try Task.checkCancellation() }
-      let wanted = min(buffer.bytes.count, Int(clamping: count - done))
-      let length = try file.read(into: buffer[0..<wanted], at: start + done)
-      guard length > 0 else { return nil }
-      hash.update(UnsafeRawBufferPointer(buffer[0..<length]))
-      done += Int64(length)
+      guard let bytes = try file.read(upTo: count - done, at: start + done, into: buffer) else {
+        return nil
+      }
+      hash.update(bytes)
+      done += Int64(bytes.count)
     }
     return hash.checksum
   }

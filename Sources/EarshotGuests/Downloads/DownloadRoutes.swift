@@ -43,7 +43,7 @@ struct DownloadRoutes {
     ) {
       range, writer in
       guard request.method == .get else { return }
-      try await guest.attend {
+      try await guest.keepPresent {
         try await download.fetch {
           try await write(range, of: file, download, on: disk, to: writer)
         }
@@ -69,7 +69,8 @@ struct DownloadRoutes {
         try await disk.run { () throws(Failure) in try file.read(upTo: count, at: offset) }
       }
       if offset + Int64(count) == range.upperBound, let last = bytes.popLast() {
-        // Until then megabytes may lie in buffers, of a request that the phone has given up.
+        // The last byte waits until the phone has acknowledged the rest. Otherwise a request that it
+        // has given up could count as fetched, while megabytes still lie in buffers.
         try await writer.write(bytes)
         try await writer.waitUntilAcknowledged()
         bytes = [last]
@@ -91,7 +92,7 @@ struct DownloadRoutes {
       headers: .download(named: name, type: "application/zip"),
       body: .produced(length: nil) { writer in
         guard request.method == .get else { return }
-        try await guest.attend {
+        try await guest.keepPresent {
           var landed: [(Download, TransferSummary)] = []
           for download in downloads {
             try await download.fetch { try await write(download, into: zip, to: writer) }

@@ -67,7 +67,7 @@ final class Guest {
   // MARK: Presence
 
   /// The guest counts as connected while `work` runs, and for a while after.
-  func attend<Value>(_ work: () async throws -> Value) async rethrows -> Value {
+  func keepPresent<Value>(_ work: () async throws -> Value) async rethrows -> Value {
     openRequests += 1
     markPresent()
     defer {

@@ -12,7 +12,7 @@ final class GuestRegistry {
   private static let guestLimit = 200
   /// Of one link. One address may stand for a whole class behind a router.
   private static let pendingLimit = 64
-  /// Of one link: how many of those who are through can still be told so.
+  /// Of one link: how many declined, expired or ended guests are kept, so that their pages can say so.
   private static let closedLimit = 200
 
   private let context: DriverContext
@@ -26,14 +26,15 @@ final class GuestRegistry {
 
   subscript(id: PeerID) -> Guest? { guests[id] }
 
-  func guest(holding token: Secret, of link: Link) -> Guest? {
+  func guest(holding token: Secret, of link: LiveLink) -> Guest? {
     guests[Self.id(of: token)].flatMap { $0.link == link.shown.id ? $0 : nil }
   }
 
   func hasGuest(at address: IPAddress?) -> Bool { guests.values.contains { $0.address == address } }
 
   /// Asks the owner about a new guest, and returns the token by which it is known from now on.
-  func join(_ link: Link, as name: DisplayName, from address: IPAddress?) throws(Failure) -> Secret
+  func join(_ link: LiveLink, as name: DisplayName, from address: IPAddress?) throws(Failure)
+    -> Secret
   {
     try makeRoom(in: link.shown.id, for: address)
     let token = Secret(from: context.runtime)

@@ -9,7 +9,7 @@ package final class GuestLinks {
 
   private let runtime: Runtime
   private let guests: GuestRegistry
-  private let table = LinkTable()
+  private let live = LiveLinks()
   private let listener: GuestListener
 
   init(_ context: DriverContext, options: GuestOptions, guests: GuestRegistry, inbox: DeviceInbox)
@@ -18,12 +18,12 @@ package final class GuestLinks {
     runtime = context.runtime
     self.guests = guests
     let site = GuestSite(
-      context: context, links: table, guests: guests, inbox: inbox,
+      context: context, links: live, guests: guests, inbox: inbox,
       publicFolder: options.publicFolder)
     listener = try GuestListener(options, runtime: context.runtime, handler: site.handler)
   }
 
-  package var all: [GuestLink] { table.all.map(\.shown) }
+  package var all: [GuestLink] { live.all.map(\.shown) }
 
   var portCheck: Diagnostics.Check { listener.check }
 
@@ -45,7 +45,7 @@ package final class GuestLinks {
         "\"expiresIn\" must be from \(Int(range.lowerBound)) to \(Int(range.upperBound)) seconds.")
     }
     await listener.waitUntilSettled()
-    guard table.all.count < Self.linkLimit else {
+    guard live.all.count < Self.linkLimit else {
       throw .tooMany("too_many_links", "\(Self.linkLimit) guest links are live. Delete one first.")
     }
     let secret = Secret(from: runtime)
@@ -55,7 +55,7 @@ package final class GuestLinks {
       accept: accept, paths: sharing.paths.map(\.description), encrypted: listener.isEncrypted)
     let expiry = OneShotTimer(runtime)
     expiry.set(after: .seconds(seconds)) { [weak self] in self?.end(shown.id) }
-    table.all.append(Link(shown: shown, secret: secret.digest, shared: sharing, expiry: expiry))
+    live.all.append(LiveLink(shown: shown, secret: secret.digest, shared: sharing, expiry: expiry))
     return shown
   }
 
@@ -71,9 +71,9 @@ package final class GuestLinks {
   }
 
   private func end(_ id: GuestLinkID) {
-    table.all.first { $0.shown.id == id }?.expiry.cancel()
-    table.all.removeAll { $0.shown.id == id }
+    live.all.first { $0.shown.id == id }?.expiry.cancel()
+    live.all.removeAll { $0.shown.id == id }
     guests.dismissAll(of: id)
-    if table.all.isEmpty { listener.close() }
+    if live.all.isEmpty { listener.close() }
   }
 }

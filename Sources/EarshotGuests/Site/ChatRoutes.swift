@@ -68,7 +68,7 @@ struct ChatRoutes {
   private func poll(_ request: Request) async throws -> Response {
     let guest = try guests.caller(of: request)
     let shown = try request.query.value("after", expected: "a version") { Int($0) }
-    await guest.attend {
+    await guest.keepPresent {
       guard let shown else { return }
       guest.confirm(through: shown)
       await guest.timeline.waitForChange(after: shown, atMost: Self.pollTime)
@@ -105,7 +105,7 @@ struct ChatRoutes {
     return .noContent
   }
 
-  private func secondsLeft(of link: Link) -> Int {
+  private func secondsLeft(of link: LiveLink) -> Int {
     max(0, Int(link.shown.expiresAt.timeIntervalSince(context.runtime.date)))
   }
 }

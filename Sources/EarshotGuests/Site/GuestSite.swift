@@ -7,7 +7,7 @@ import EarshotRuntime
 @Network
 struct GuestSite {
   let context: DriverContext
-  let links: LinkTable
+  let links: LiveLinks
   let guests: GuestRegistry
   let inbox: DeviceInbox
   let publicFolder: String?
@@ -46,8 +46,8 @@ struct GuestSite {
 
 extension Request {
   /// The link whose secret the path starts with.
-  var link: Link {
-    guard let link = attachment as? Link else { preconditionFailure("SecretCheck has not run") }
+  var link: LiveLink {
+    guard let link = attachment as? LiveLink else { preconditionFailure("SecretCheck has not run") }
     return link
   }
 }
@@ -75,7 +75,7 @@ extension GuestRegistry {
       guard guest.state == .accepted, let pair = guest.pair else {
         throw Problem.forbidden("not_admitted", "The owner of the computer has not let you in.")
       }
-      return try await guest.attend { try await handle(request, guest, pair) }
+      return try await guest.keepPresent { try await handle(request, guest, pair) }
     }
   }
 }

@@ -6,12 +6,12 @@ import EarshotSystem
 /// answer, whatever it asked for.
 @Network
 final class SecretCheck: Middleware {
-  private let links: LinkTable
+  private let links: LiveLinks
   private let guests: GuestRegistry
   private let runtime: Runtime
   private var wrongGuesses = AddressRateLimiter(Rate(perSecond: 1, burst: 30))
 
-  init(links: LinkTable, guests: GuestRegistry, runtime: Runtime) {
+  init(links: LiveLinks, guests: GuestRegistry, runtime: Runtime) {
     self.links = links
     self.guests = guests
     self.runtime = runtime

@@ -86,10 +86,10 @@ final class DeviceSender {
 
   func wake() {
     guard task == nil, hasWork else { return }
-    guard let bridge = senders.bridge else { return wait(for: .bridgeOff) }
+    guard let bridge = senders.bridge else { return markWaiting(for: .bridgeOff) }
     guard device?.isPresent == true else {
       if cause != .deviceAsleep, let device { bridge.finder.probe(device.contact) }
-      return wait(for: .deviceAsleep)
+      return markWaiting(for: .deviceAsleep)
     }
     guard !texts.isEmpty || waiting.hasReady || device?.openSession != nil else { return }
     cause = nil
@@ -115,7 +115,7 @@ final class DeviceSender {
     }
   }
 
-  private func wait(for reason: Failure) {
+  private func markWaiting(for reason: Failure) {
     guard cause != reason else { return }
     cause = reason
     waiting.dropListings()
@@ -139,7 +139,7 @@ final class DeviceSender {
 
   /// `DeviceFinder` finds it again at its next round, so a device that only half works is not pestered.
   private func lose() {
-    wait(for: .deviceAsleep)
+    markWaiting(for: .deviceAsleep)
     senders.devices.lose(peer)
   }
 
@@ -175,7 +175,7 @@ final class DeviceSender {
     switch try await offerer.offer(
       [id: file], pin: senders.pins[.message(text.id)], through: client)
     {
-    case .busy: return await pause()
+    case .busy: return await backOff()
     case .nothingWanted: break
     case .refused(let failure): refusal = failure
     case .granted(let grant):
@@ -198,7 +198,7 @@ final class DeviceSender {
     switch answer {
     case .busy:
       waiting.markAll(waitingFor: .deviceBusy)
-      await pause()
+      await backOff()
     case .nothingWanted:
       for id in ids { waiting.fail(id, .declined) }
     case .refused(let failure):
@@ -245,5 +245,5 @@ final class DeviceSender {
     }
   }
 
-  private func pause() async { await context.runtime.sleep(for: Self.busyWait) }
+  private func backOff() async { await context.runtime.sleep(for: Self.busyWait) }
 }

@@ -159,9 +159,9 @@ import Testing
   @Test func aDiscardedFileLeavesNoTraceInLaterCheckpoints() throws {
     let files = try StagedFiles(hidden, in: downloads, kind: .folder)
     try add("a", "whole", to: files)
-    for isJournalled in [false, true] {
+    for isInLedger in [false, true] {
       try add("b", "part", to: files, ending: false)
-      if isJournalled { _ = try files.makeCheckpoint(at: position(files: 1, offset: 4)) }
+      if isInLedger { _ = try files.makeCheckpoint(at: position(files: 1, offset: 4)) }
       try files.discardFile()
     }
     try add("c", "whole", to: files)

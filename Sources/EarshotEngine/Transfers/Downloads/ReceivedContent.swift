@@ -24,7 +24,7 @@ package enum ReceivedContent: Sendable {
         self = .folder(TarArchive(of: [path], on: worker))
       }
     } catch {
-      throw [ENOENT, ENOTDIR, ELOOP].contains(error.code)
+      throw error.isMissingFile
         ? .contentGone(path)
         : .internalError(
           "content_unreadable",

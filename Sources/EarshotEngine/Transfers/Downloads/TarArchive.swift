@@ -72,8 +72,6 @@ package actor TarArchive {
       }
       entry.kind = .symlink(target)
     }
-    return TarHeader.bytes(
-      for: entry,
-      size: status.kind == .file ? status.size : 0)
+    return TarHeader.bytes(for: entry, size: status.kind == .file ? status.size : 0)
   }
 }

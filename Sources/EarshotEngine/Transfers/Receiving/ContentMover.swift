@@ -18,44 +18,28 @@ final class ContentMover {
     let record: Database.Work<Void>
   }
 
-  var staging: StagingRecord
-  let summary: TransferSummary
-  var database: Database { replicas.database }
+  private var staging: StagingRecord
+  private let target: DownloadTarget
+  private var summary: TransferSummary { target.summary }
+  private var replicas: ReplicaStore { target.replicas }
+  private var database: Database { replicas.database }
 
-  private let disk: DownloadsDisk
-  private let replicas: ReplicaStore
-  /// Nil for a device, which cannot update.
-  private let owner: ReplicaOwner?
-  /// Where an update looks for its replica.
-  private let senderFolder: FileName?
-  private var replica: Replica?
-
-  init(
-    _ staging: StagingRecord, summary: TransferSummary, from owner: ReplicaOwner?,
-    updatingIn senderFolder: FileName?, on disk: DownloadsDisk, replicas: ReplicaStore
-  ) {
-    (self.staging, self.summary, self.owner) = (staging, summary, owner)
-    (self.senderFolder, self.disk, self.replicas) = (senderFolder, disk, replicas)
+  init(_ staging: StagingRecord, to target: DownloadTarget) {
+    self.staging = staging
+    self.target = target
   }
 
-  func openDownloads() throws -> Folder { try disk.open(staging.downloads) }
-
-  /// Nil unless this is an update, and an earlier copy is still there.
-  func findReplica() async throws -> Replica? {
-    guard summary.isUpdate, let owner else { return nil }
-    replica = try await replicas.find(of: owner, as: summary, in: senderFolder, of: openDownloads())
-    return replica
+  func moveAsNew(into senderFolder: FileName?, size: Int64, amended: TransferSummary?) async throws
+    -> Outcome
+  {
+    try await register(
+      atomicMove().move(
+        into: senderFolder, size: size, digest: staging.checkpoint.digest, amended: amended))
   }
 
-  func move(
-    into senderFolder: FileName?, size: Int64, amended: TransferSummary?,
-    keeping versions: KeptVersions
+  func update(
+    _ replica: Replica, size: Int64, amended: TransferSummary?, keeping versions: KeptVersions
   ) async throws -> Outcome {
-    guard let replica else {
-      return try await register(
-        atomicMove().move(
-          into: senderFolder, size: size, digest: staging.checkpoint.digest, amended: amended))
-    }
     var intent = MoveIntent(
       path: replica.path, inode: replica.record.inode, size: size,
       digest: staging.checkpoint.digest ?? replica.record.sha256, amended: amended)
@@ -74,8 +58,10 @@ final class ContentMover {
   func resume() async throws -> Outcome? {
     guard let begun = staging.move else { return nil }
     if let versions = begun.versions {
-      if let replica = try await findReplica(), replica.record.revision == staging.checkpoint.base,
-        try openDownloads().status(of: staging.folderName) != nil
+      let downloads = try openDownloads()
+      if let replica = try await target.findReplica(in: downloads),
+        replica.record.revision == staging.checkpoint.base,
+        try downloads.status(of: staging.folderName) != nil
       {
         return try await merge(begun, into: replica, keepingIn: versions)
       }
@@ -86,6 +72,8 @@ final class ContentMover {
     try await database.write(staging.save)
     return nil
   }
+
+  private func openDownloads() throws -> Folder { try target.disk.open(staging.downloads) }
 
   private func atomicMove() throws -> AtomicMove {
     AtomicMove(from: staging.folderName, in: try openDownloads(), summary: summary) { [self] move in
@@ -101,7 +89,7 @@ final class ContentMover {
       amended?.details.update = UpdateReport()
       amended?.details.update?.conflicts = move.variant?.copy == 1 ? 0 : 1
     }
-    let record = owner.flatMap {
+    let record = target.owner.flatMap {
       replicas.makeRecord(of: move, from: staging, for: $0, as: summary)
     }
     return Outcome(path: move.path, size: move.size, digest: move.digest, amended: amended) {

@@ -12,20 +12,19 @@ actor ContentReceiver {
   private let worker: WorkerExecutor
   nonisolated var unownedExecutor: UnownedSerialExecutor { worker.asUnownedSerialExecutor() }
 
+  nonisolated let target: DownloadTarget
   private let runtime: Runtime
-  private let mover: ContentMover
-  private var summary: TransferSummary { mover.summary }
   private let digest: RunningDigest
   private let progress: Locked<Int64>
   private let activity: TransferActivity
-  private var staging: StagingRecord {
-    get { mover.staging }
-    set { mover.staging = newValue }
-  }
+  private var staging: StagingRecord
+  private var summary: TransferSummary { target.summary }
 
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
   private let checkpointer: Checkpointer
   private var validator: ContentValidator
+  /// These two are nil unless there is an earlier copy to update.
+  private var replica: Replica?
   private var comparison: ReplicaComparison?
   /// The file that is arriving.
   private var entry: ContentEntry?
@@ -37,13 +36,14 @@ actor ContentReceiver {
   private var acknowledgedBytes: Int64 = 0
 
   init(
-    for mover: sending ContentMover, digest: RunningDigest, progress: Locked<Int64>,
-    activity: TransferActivity, runtime: Runtime
+    into staging: StagingRecord, for target: DownloadTarget, digest: RunningDigest,
+    progress: Locked<Int64>, activity: TransferActivity, runtime: Runtime
   ) {
     worker = WorkerExecutor(runtime.worker(named: "receive"))
-    checkpointer = Checkpointer(database: mover.database, runtime: runtime)
-    validator = ContentValidator(of: mover.summary, resumingAt: ContentPosition())
-    self.mover = mover
+    checkpointer = Checkpointer(database: target.replicas.database, runtime: runtime)
+    validator = ContentValidator(of: target.summary, resumingAt: ContentPosition())
+    self.staging = staging
+    self.target = target
     self.runtime = runtime
     self.digest = digest
     self.progress = progress
@@ -54,7 +54,7 @@ actor ContentReceiver {
   /// disk, all that has arrived is kept.
   func receive(from source: some ContentSource) async throws {
     var source = source
-    activity.wait(for: .disk)
+    activity.noteWaiting(for: .disk)
     let needsSHA256 = summary.kind == .file || !source.features.contains(.checksums)
     let files = try await openStaging()
     do {
@@ -82,23 +82,28 @@ actor ContentReceiver {
     -> ContentMover.Outcome
   {
     let isAsOffered = validator.skipped == nil && !summary.isUpdate
-    return try await mover.move(
-      into: senderFolder, size: validator.bytes, amended: isAsOffered ? nil : validator.received,
-      keeping: versions)
+    let (size, amended) = (validator.bytes, isAsOffered ? nil : validator.received)
+    let mover = ContentMover(staging, to: target)
+    guard let replica else {
+      return try await mover.moveAsNew(into: senderFolder, size: size, amended: amended)
+    }
+    return try await mover.update(replica, size: size, amended: amended, keeping: versions)
   }
 
   /// Ends a move that a crash cut short. Nil if the content has to be sent again.
-  func resumeMove() async throws -> ContentMover.Outcome? { try await mover.resume() }
+  func resumeMove() async throws -> ContentMover.Outcome? {
+    try await ContentMover(staging, to: target).resume()
+  }
 
   /// On its own thread, so that a transfer that is complete waits for no other's clean-up.
   func removeStaging() {
-    // `IncomingTransfers` tries again when it drops the record, and reports what fails then.
+    // `StagingCleaner` tries again before it deletes the record, and logs what fails then.
     try? staging.removeFolder()
   }
 
   private func openStaging() async throws -> StagedFiles {
-    let downloads = try mover.openDownloads()
-    let replica = try await mover.findReplica()
+    let downloads = try target.disk.open(staging.downloads)
+    replica = try await target.findReplica(in: downloads)
     // What was passed over as unchanged says nothing of a replica that has changed since.
     let files =
       staging.checkpoint.base == replica?.record.revision
@@ -107,7 +112,7 @@ actor ContentReceiver {
       staging.checkpoint = Checkpoint()
       staging.checkpoint.base = replica?.record.revision
       // Committed first, so that there is never a hidden folder that no record stands for.
-      try await mover.database.write(staging.save)
+      try await target.replicas.database.write(staging.save)
     }
     let opened =
       try files
@@ -129,9 +134,8 @@ actor ContentReceiver {
   /// Hashes the part of the file that arrived earlier. The sender hashes its copy meanwhile.
   private func catchUpDigest(with files: StagedFiles) async throws {
     if digest.length > validator.position.offset { digest.reset() }
-    let isCaughtUp = try await digest.begin(at: validator.position, buffer: buffer) {
-      try files.unfinished?.file.read(into: $0, at: $1) ?? 0
-    }
+    let isCaughtUp = try await digest.begin(
+      at: validator.position, in: files.unfinished?.file, buffer: buffer)
     guard isCaughtUp else { throw Failure.checksumMismatch(summary.name.text) }
   }
 
@@ -143,9 +147,9 @@ actor ContentReceiver {
     var next = validator
     let offset = validator.position.offset
     var isCheckpointVoid = false
-    activity.wait(for: .peer)
+    activity.noteWaiting(for: .peer)
     let piece = try await source.next(into: buffer.bytes)
-    activity.wait(for: .disk)
+    activity.noteWaiting(for: .disk)
     switch piece {
     case .entry(let entry):
       try next.begin(entry)
@@ -167,6 +171,7 @@ actor ContentReceiver {
     case .amendment(let amendment):
       try next.amend(amendment)
       guard amendment != .resized else { break }
+      // A checkpoint that covers the discarded file cannot be resumed from, and is replaced at once.
       isCheckpointVoid = staging.checkpoint.files > validator.position.files
       try discardFile(in: files)
     case .list(let list):
@@ -189,7 +194,7 @@ actor ContentReceiver {
     validator = next
     hasUnsavedChanges = true
     progress.withLock { $0 = next.bytes }
-    activity.reach(entry: next.position.entries)
+    activity.notePassed(entries: next.position.entries)
     try await checkpointIfDue(files, telling: source, atOnce: isCheckpointVoid)
     return true
   }
@@ -202,27 +207,26 @@ actor ContentReceiver {
       try files.addFolder(entry)
     case .symlink(let target):
       guard try files.addSymlink(entry, to: target, number: number) else {
-        return Transfer.Skipped(path: entry.path.text, reason: SkippedList.Reason.symlink.rawValue)
+        return Transfer.Skipped(entry.path, because: .symlink)
       }
     case .file:
       let file = try files.beginFile(entry, number: number)
       self.entry = entry
-      _ = try await digest.begin(at: validator.position, buffer: buffer, read: file.read(into:at:))
+      _ = try await digest.begin(at: validator.position, in: file, buffer: buffer)
     }
     return nil
   }
 
+  /// A file that is too large for the disk is left out of its folder, if the sender can skip it.
   private func extendFile(
-    in files: StagedFiles, from source: some ContentSource,
-    by write: () throws -> Void
+    in files: StagedFiles, from source: some ContentSource, by write: () throws -> Void
   ) throws {
     let maySkip = source.features.contains(.amendments)
     do {
       try write()
     } catch let error as SystemError where error.code == EFBIG && maySkip && summary.kind == .folder
     {
-      let skipped = Transfer.Skipped(
-        path: entry?.path.text ?? "", reason: SkippedList.Reason.tooLarge.rawValue)
+      let skipped = Transfer.Skipped(entry?.path ?? .top, because: .tooLarge)
       try discardFile(in: files)
       try validator.amend(.skipped(skipped))
       // On the next link the sender is asked for the entry after this one.

@@ -34,6 +34,12 @@ struct DownloadsDisk: Sendable {
     return try Folder(making: path)
   }
 
+  /// The present downloads folder. Nil if it is missing, which it then stays.
+  func openIfPresent() throws -> Folder? {
+    try checkMounted(path)
+    return try Self.nearestExisting(to: path).isSame ? Folder(path: path) : nil
+  }
+
   /// Throws `Missing` if the folder's disk is not mounted. Otherwise it records which disk that is.
   func checkMounted(_ path: String) throws {
     guard path == self.path else { return }

@@ -44,7 +44,9 @@ final class IncomingTransfers {
       guard staging.move != nil else { continue }
       store.apply(.moveBegan, to: transfer)
       transfer.startWork { [self] in
-        await inTurn(transfer) { await conclude(transfer, staging) { try await $0.resumeMove() } }
+        await withReplicaLocked(transfer) {
+          await conclude(transfer, staging) { try await $0.resumeMove() }
+        }
       }
     }
     cleaner.tidySoon()
@@ -80,14 +82,14 @@ final class IncomingTransfers {
   private func start(_ transfer: LiveTransfer, from source: any ContentSource) {
     transfer.startWork { [self] in
       if transfer.mayMoveContent, !Task.isCancelled {
-        await inTurn(transfer) { await receive(transfer, from: source) }
+        await withReplicaLocked(transfer) { await receive(transfer, from: source) }
       }
       release(source, of: transfer.peer)
     }
   }
 
   /// Skips `work` while another update of the same replica is under way. Its sender then tries again.
-  private func inTurn(_ transfer: LiveTransfer, _ work: () async -> Void) async {
+  private func withReplicaLocked(_ transfer: LiveTransfer, _ work: () async -> Void) async {
     guard transfer.record.summary.isUpdate, let owner = owner(of: transfer.record) else {
       return await work()
     }
@@ -103,6 +105,13 @@ final class IncomingTransfers {
 
   private func senderFolder(of record: TransferRecord) async throws(Failure) -> FileName? {
     try await downloads.folder(for: store.flow(of: record), in: record.session)
+  }
+
+  private func target(of record: TransferRecord) async throws(Failure) -> DownloadTarget {
+    let folder = record.summary.isUpdate ? try await senderFolder(of: record) : nil
+    return DownloadTarget(
+      summary: record.summary, disk: downloads.disk, replicas: replicas, owner: owner(of: record),
+      updateFolder: folder)
   }
 
   private func release(_ source: any ContentSource, of peer: PeerID) {
@@ -128,7 +137,9 @@ final class IncomingTransfers {
     store.apply(.contentStarted, to: transfer)
     await conclude(transfer, staging) { receiver in
       try await receiver.receive(from: source)
-      let senderFolder = try await senderFolder(of: transfer.record)
+      let target = receiver.target
+      let senderFolder =
+        target.summary.isUpdate ? target.updateFolder : try await senderFolder(of: transfer.record)
       store.apply(.moveBegan, to: transfer)
       guard transfer.record.lifecycle.phase == .moving else { return nil }
       return try await receiver.moveIntoPlace(
@@ -143,14 +154,9 @@ final class IncomingTransfers {
     _ work: (ContentReceiver) async throws -> ContentMover.Outcome?
   ) async {
     do {
-      let record = transfer.record
-      let senderFolder = record.summary.isUpdate ? try await senderFolder(of: record) : nil
       let receiver = ContentReceiver(
-        for: ContentMover(
-          staging, summary: record.summary, from: owner(of: record), updatingIn: senderFolder,
-          on: downloads.disk, replicas: replicas),
-        digest: transfer.digest, progress: transfer.progress, activity: transfer.activity,
-        runtime: context.runtime)
+        into: staging, for: try await target(of: transfer.record), digest: transfer.digest,
+        progress: transfer.progress, activity: transfer.activity, runtime: context.runtime)
       guard let move = try await work(receiver) else {
         return store.apply(.contentStopped, to: transfer)
       }

@@ -7,20 +7,20 @@ import Glibc
 
 /// Writes a transfer's entries into its hidden folder, and nowhere else.
 ///
-/// The folder holds `content`, which is what lands, and a journal of the files made so far. Going
-/// back to a checkpoint removes every file that the journal did not list by then. So a name that is
+/// The folder holds `content`, which is what lands, and a ledger of the files made so far. Going
+/// back to a checkpoint removes every file that the ledger did not list by then. So a name that is
 /// taken is always that of an earlier entry, and never something that a crash left half written.
 ///
 /// What will be merged into an earlier copy is staged by number, and gets its names from the `Manifest`.
 final class StagedFiles {
   static let contentName = FileName(fitting: "content")
-  private static let journalName = FileName(fitting: "ledger")
-  static let parts = [contentName, journalName, Manifest.fileName]
+  private static let ledgerName = FileName(fitting: "ledger")
+  static let parts = [contentName, ledgerName, Manifest.fileName]
 
   private static let writeBackBytes: Int64 = 2 << 20
 
   private let top: Folder
-  private var journal: RecordWriter
+  private var ledger: RecordWriter
   private var manifest: Manifest
   private let isNumbered: Bool
   private var symlinks = 0
@@ -37,7 +37,7 @@ final class StagedFiles {
     self.isNumbered = isNumbered
     try downloads.remove(name)
     top = try downloads.makeFolder(name, permissions: 0o700)
-    journal = RecordWriter(try top.makeFile(Self.journalName))
+    ledger = RecordWriter(try top.makeFile(Self.ledgerName))
     manifest = try Manifest(in: top)
     freeSpace = FreeSpaceGuard(on: top)
     if kind == .folder { unsynced.add(try top.makeFolder(Self.contentName)) }
@@ -49,7 +49,7 @@ final class StagedFiles {
     (isNumbered, symlinks) = (checkpoint.base != nil, checkpoint.symlinks)
     do {
       top = try downloads.folder(name)
-      journal = RecordWriter(try top.file(Self.journalName, writable: true))
+      ledger = RecordWriter(try top.file(Self.ledgerName, writable: true))
       manifest = try Manifest(in: top, at: checkpoint.manifest)
       freeSpace = FreeSpaceGuard(on: top)
       guard try removeFiles(beyond: checkpoint.files) else { return nil }
@@ -80,7 +80,7 @@ final class StagedFiles {
       try folder.makeFile(name, permissions: entry.permissions | 0o600)
     }
     unfinished = (path, variant, file)
-    try journal.append(key(of: path))
+    try ledger.append(key(of: path))
     return file
   }
 
@@ -115,7 +115,7 @@ final class StagedFiles {
       let (path, variant, _) = try make(entry, number: number) { name, folder throws(SystemError) in
         try folder.makeSymlink(name, to: target, modified: entry.modified)
       }
-      try journal.append(key(of: path))
+      try ledger.append(key(of: path))
       try manifest.append(
         Arrival(
           entry, staged: .init(number: number, variant: variant, content: Fingerprint(of: target))))
@@ -137,7 +137,7 @@ final class StagedFiles {
   /// Removes the file that is not whole, if there is one.
   func discardFile() throws {
     guard let path = unfinished.take()?.path, let name = path.last else { return }
-    journal.removeLast(like: key(of: path))
+    ledger.removeLast(like: key(of: path))
     try top.passing(through: path.dropLast()).remove(name)
   }
 
@@ -152,12 +152,12 @@ final class StagedFiles {
     unsynced.add(folder)
   }
 
-  /// With what has to be synced for it to hold. The one at the content's end spares the journal's sync:
+  /// With what has to be synced for it to hold. The one at the content's end spares the ledger's sync:
   /// if that is lost, only a retry of a failed move has to start over.
   func makeCheckpoint(at position: ContentPosition, isLast: Bool = false) throws -> (
     Checkpoint, UnsyncedItems
   ) {
-    for list in try [journal.flush() && !isLast ? journal.file : nil, manifest.flush()] {
+    for list in try [ledger.flush() && !isLast ? ledger.file : nil, manifest.flush()] {
       guard let list else { continue }
       unsynced.add(list)
       unsynced.add(top)
@@ -198,14 +198,14 @@ final class StagedFiles {
     return (given, folder)
   }
 
-  /// Keeps the first `count` files of the journal, and returns whether all of those are there.
+  /// Keeps the first `count` files of the ledger, and returns whether all of those are there.
   private func removeFiles(beyond count: Int) throws -> Bool {
     var kept: [UInt64] = []
     kept.reserveCapacity(count)
-    var records = RecordReader<UInt64>(journal.file)
+    var records = RecordReader<UInt64>(ledger.file)
     while kept.count < count, let key = try records.next() { kept.append(key) }
     kept.sort()
-    journal = RecordWriter(journal.file, length: records.consumed)
+    ledger = RecordWriter(ledger.file, length: records.consumed)
 
     var found = 0
     var walk = try TreeWalk(top)
@@ -225,7 +225,7 @@ final class StagedFiles {
     return found == count
   }
 
-  /// Eight bytes stand for a path, so that the journal of a million files fits in 8 MB.
+  /// Eight bytes stand for a path, so that the ledger of a million files fits in 8 MB.
   private func key(of path: [FileName]) -> UInt64 {
     RelativePath(path).joined.withUnsafeBytes(pathHash.update)
     return pathHash.finish().withUnsafeBytes {

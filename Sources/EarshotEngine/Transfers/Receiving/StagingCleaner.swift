@@ -90,9 +90,7 @@ final class StagingCleaner {
   private nonisolated static func hiddenFolders(on disk: DownloadsDisk) throws
     -> [(name: FileName, id: TransferID, isAbandoned: Bool)]
   {
-    try disk.checkMounted(disk.path)
-    guard try DownloadsDisk.nearestExisting(to: disk.path).isSame else { return [] }
-    let downloads = try Folder(path: disk.path)
+    guard let downloads = try disk.openIfPresent() else { return [] }
     let listing = try Listing(of: downloads)
     var found: [(FileName, TransferID, Bool)] = []
     while let name = try listing.next() {

@@ -117,7 +117,7 @@ struct MoveIntent: BinaryCodable, Equatable {
   let digest: SHA256Digest?
   /// What the content is, if that is not what was offered.
   let amended: TransferSummary?
-  /// How the last name of `path` differs from the transfer's. Nil from an earlier version.
+  /// How the last name of `path` differs from the transfer's. Nil if an older release stored it.
   var variant: NameVariant?
   /// Of a merge into a replica: the folder for the versions that it replaces.
   var versions: FileName?

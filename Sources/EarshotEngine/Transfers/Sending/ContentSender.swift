@@ -23,7 +23,7 @@ actor ContentSender {
   private let activity: TransferActivity
   private let buffer = RawBuffer(size: ContentLimits.pieceBytes)
   private var position = ContentPosition() {
-    didSet { activity.reach(entry: position.entries) }
+    didSet { activity.notePassed(entries: position.entries) }
   }
   private var syncedBytes: Int64 = 0
   /// What an error is about.
@@ -53,17 +53,17 @@ actor ContentSender {
     var sink = sink
     defer {
       sink.close()
-      activity.wait(for: .peer)
+      activity.noteWaiting(for: .peer)
     }
     do {
       position = try await sink.open(id)
       syncedBytes = position.bytes
       await onStart(position)
-      activity.wait(for: .disk)
+      activity.noteWaiting(for: .disk)
       try await digest.running(withSHA256: !sink.features.contains(.checksums), on: runtime) {
         try await sendEntries(to: &sink)
       }
-      activity.wait(for: .peer)
+      activity.noteWaiting(for: .peer)
       try await sink.write(.end)
       try await sink.flush()
       // Closing first could reset the connection under what the receiver has yet to read.
@@ -112,8 +112,8 @@ actor ContentSender {
   private func verdicts(on batch: [SourceEntry], from sink: inout some ContentSink) async throws
     -> [Verdict]
   {
-    activity.wait(for: .peer)
-    defer { activity.wait(for: .disk) }
+    activity.noteWaiting(for: .peer)
+    defer { activity.noteWaiting(for: .disk) }
     while true {
       switch try await sink.nextReply() {
       case .synced(let synced): syncedBytes = synced.bytes
@@ -159,11 +159,11 @@ actor ContentSender {
           file, status: status, past: past, isResumed: attempt == 1 && position.offset > 0)
         if attempt > 1 { try await amend(.discarded, to: &sink) }
         if status.size != listed.size { try await amend(.resized, to: &sink) }
-        // Other members are sent the same bytes only if the file's dates can vouch for them.
-        let isSettled = attempt == 1 && check.opened.entry.version != nil
+        // Only a version tag shows that other members' transfers read the same bytes.
+        let isShareable = attempt == 1 && check.opened.entry.version != nil
         let hashes = try await sendData(
           of: file, check.opened, isSparse: status.holeBytes > 0,
-          sharing: isSettled ? sharedChecksum(of: check.opened) : nil, to: &sink)
+          sharing: isShareable ? sharedChecksum(of: check.opened) : nil, to: &sink)
         if let hashes, try await check.confirms(hashes.checksum, buffer: buffer, runtime: runtime) {
           try await endFile(hashes, to: &sink)
           return nil
@@ -197,9 +197,8 @@ actor ContentSender {
     let isInPlace = content.source.path != nil
     if position.offset == 0 || isInPlace && digest.length > listed.size { digest.reset() }
     guard !isInPlace || position.offset <= listed.size else { return nil }
-    let isCaughtUp = try await digest.begin(at: position, sharing: checksum, buffer: buffer) {
-      try file.read(into: $0, at: listed.start + $1)
-    }
+    let isCaughtUp = try await digest.begin(
+      at: position, in: file, from: listed.start, sharing: checksum, buffer: buffer)
     guard isCaughtUp else { return nil }
     try await sink.write(.entry(listed.entry))
     var extents = Extents(of: file, isSparse: isSparse && sink.features.contains(.holes))
@@ -234,7 +233,7 @@ actor ContentSender {
     guard content.summary.kind == .folder, sink.features.contains(.amendments) else {
       throw reason == .changing ? Failure.sourceChanged(currentName) : .sourceGone(currentName)
     }
-    try await amend(.skipped(.init(path: currentPath.text, reason: reason.rawValue)), to: &sink)
+    try await amend(.skipped(.init(currentPath, because: reason)), to: &sink)
     position.skipEntry()
   }
 
@@ -253,9 +252,9 @@ actor ContentSender {
     var size = listed.size
     if let upload {
       if upload.length <= position.offset { try await sink.flush() }
-      activity.wait(for: .upload)
+      activity.noteWaiting(for: .upload)
       size = try await upload.length(beyond: position.offset)
-      activity.wait(for: .disk)
+      activity.noteWaiting(for: .disk)
     }
     return size - position.offset
   }
@@ -265,8 +264,8 @@ actor ContentSender {
     async throws
   {
     position.advance(by: count)
-    activity.wait(for: .peer)
-    defer { activity.wait(for: .disk) }
+    activity.noteWaiting(for: .peer)
+    defer { activity.noteWaiting(for: .disk) }
     while position.bytes - syncedBytes > ContentLimits.window {
       try await sink.flush()
       if case .synced(let synced) = try await sink.nextReply() { syncedBytes = synced.bytes }

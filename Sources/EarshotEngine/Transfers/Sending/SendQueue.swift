@@ -180,8 +180,7 @@ final class SendQueue {
     let sender = ContentSender(
       OutgoingContent(source: source, summary: transfer.record.summary), spool: spool.folder,
       upload: upload(of: transfer), digest: transfer.digest, checksums: checksums,
-      activity: transfer.activity,
-      runtime: context.runtime)
+      activity: transfer.activity, runtime: context.runtime)
     do {
       try await sender.send(transfer.id, to: sink) { position in
         guard transfer.mayMoveContent else { return }

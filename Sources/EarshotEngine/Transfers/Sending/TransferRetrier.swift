@@ -28,11 +28,7 @@ package struct TransferRetrier {
     guard record.isSettled else { throw .retryUnsettled(record.state) }
     let key = key.map(UploadIdempotency.init)
     return try await sender.idempotently(key, in: record.session.rawValue, upload: nil) {
-      let destinations = try destinations(of: record, named: names).map {
-        FileSender.Destination(
-          session: $0.session, recipients: $0.recipients, key: nil, pin: pin, batch: record.batch,
-          isUpdate: record.summary.isUpdate)
-      }
+      let destinations = try destinations(of: record, named: names, pin: pin)
       let recipients = try destinations.flatMap { try sender.recipients(of: $0) }
       let path = try await path(of: record, for: recipients, access: access)
 
@@ -77,14 +73,18 @@ package struct TransferRetrier {
 
   /// What went to a group goes to members of that group. What went to a pair goes to the pair that
   /// is open with each recipient now.
-  private func destinations(of record: TransferRecord, named names: [String]?) throws(Failure)
-    -> [FileSender.Destination]
+  private func destinations(of record: TransferRecord, named names: [String]?, pin: PIN?)
+    throws(Failure) -> [FileSender.Destination]
   {
+    func destination(in session: SessionID, to recipients: [String]?) -> FileSender.Destination {
+      FileSender.Destination(
+        session: session.rawValue, recipients: recipients, key: nil, pin: pin, batch: record.batch,
+        isUpdate: record.summary.isUpdate)
+    }
     let names = names ?? [record.peer.rawValue]
-    let inOwnSession = [
-      FileSender.Destination(session: record.session.rawValue, recipients: names, key: nil)
-    ]
-    guard sessions[record.session]?.kind == .pair, !names.isEmpty else { return inOwnSession }
+    guard sessions[record.session]?.kind == .pair, !names.isEmpty else {
+      return [destination(in: record.session, to: names)]
+    }
     let app = store.flow(of: record).app
     let paired = sessions.all.filter { $0.kind == .pair && $0.app == app }.flatMap {
       $0.members.map(\.id)
@@ -95,13 +95,11 @@ package struct TransferRetrier {
         let pair = sessions.pair(with: peer, of: app)
       else {
         // The transfer's own session then tells what is wrong.
-        return [
-          FileSender.Destination(session: record.session.rawValue, recipients: [name], key: nil)
-        ]
+        return [destination(in: record.session, to: [name])]
       }
       pairs.insert(pair)
     }
-    return pairs.sorted().map { .init(session: $0.rawValue, recipients: nil, key: nil) }
+    return pairs.sorted().map { destination(in: $0, to: nil) }
   }
 }
 

@@ -24,7 +24,8 @@ final class ReplicaCleaner: ExpiringWork {
 
   func bringForward(to drain: DrainDeadline) {}
 
-  /// The hourly check is soon enough. The sweep is not awaited, since the downloads disk may hang.
+  /// It returns no deadline, since `DeadlineScheduler` calls it every hour anyway. The sweep is not
+  /// awaited, since the downloads disk may hang.
   func failOverdue() -> RunningTime? {
     let now = context.runningTime
     guard now >= nextSweep else { return nil }
@@ -65,9 +66,8 @@ final class ReplicaCleaner: ExpiringWork {
     guard !places.isEmpty else { return }
     let missing = try await worker.run { [disk] in
       var missing = places
-      try disk.checkMounted(disk.path)
-      guard try DownloadsDisk.nearestExisting(to: disk.path).isSame else { return missing }
-      var walk = try TreeWalk(Folder(path: disk.path))
+      guard let downloads = try disk.openIfPresent() else { return missing }
+      var walk = try TreeWalk(downloads)
       while let step = try walk.next() {
         guard case .found(let item) = step else { continue }
         missing.remove(ReplicaRecord.place(of: item.path))

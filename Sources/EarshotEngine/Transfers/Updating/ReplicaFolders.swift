@@ -8,8 +8,8 @@ struct Place {
   let path: [FileName]
   /// How its name differs from the sender's.
   var variant = NameVariant()
-  /// The index may describe another folder than this, as when a file has taken that one's name. Then
-  /// a file of the recorded size and date may still be another version.
+  /// Whether the index may describe another folder: `sub`, say, while this is `sub (2)` because a file
+  /// has taken that name. A file here is then read, even if it has the recorded size and date.
   var isInDoubt = false
 }
 
@@ -46,6 +46,8 @@ final class ReplicaFolders {
   /// Where the disk refuses `wanted` or a file has taken it, the same variant is chosen each time.
   private func enter(_ wanted: FileName, from above: Place) throws -> Place? {
     let recorded = try known(wanted)
+    // One that is made again gets the mode that it had.
+    let permissions = (recorded?.permissions ?? 0o777) | 0o700
     var search = NameSearch(for: wanted, isFolder: true)
     while true {
       let name = search.name
@@ -54,15 +56,10 @@ final class ReplicaFolders {
         search.skipTakenName()
         continue
       }
-      // One that is made again gets the mode that it had.
-      let permissions = isMaking ? recorded?.permissions ?? 0o777 : nil
       do {
         let folder =
-          if let permissions {
-            try above.folder.makeFolder(name, permissions: permissions | 0o700)
-          } else {
-            try above.folder.folder(name)
-          }
+          try isMaking
+          ? above.folder.makeFolder(name, permissions: permissions) : above.folder.folder(name)
         let isAsRecorded =
           recorded.map { $0.variant == search.variant && $0.version != nil } ?? (name == wanted)
         return Place(
@@ -70,9 +67,7 @@ final class ReplicaFolders {
           isInDoubt: above.isInDoubt || !isAsRecorded)
       } catch {
         let isUnreadable = error.code == EACCES && (try? above.folder.status(of: name)) != nil
-        // Stricter spellings, such as `_build` for `build`, are more often other folders.
-        let isMissing = error.code == ENOENT && search.variant.spelling >= .ascii
-        if !isMaking, isUnreadable || isMissing { return nil }
+        if !isMaking, isUnreadable || search.isExhausted(by: error) { return nil }
         guard !isUnreadable else { throw error }
         try search.recover(from: error)
       }

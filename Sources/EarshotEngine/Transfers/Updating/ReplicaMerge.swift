@@ -32,8 +32,7 @@ final class ReplicaMerge {
 
   init(
     _ staging: StagingRecord, of received: TransferSummary, into replica: Replica,
-    in downloads: Folder,
-    keepingIn versions: FileName
+    in downloads: Folder, keepingIn versions: FileName
   ) throws {
     self.replica = replica
     hidden = try downloads.folder(staging.folderName)
@@ -54,7 +53,7 @@ final class ReplicaMerge {
     var batch: [Step] = []
     func finishBatch() throws {
       try archive.sync()
-      for step in batch { try unlessForbidden(step.arrival) { try take(step) } }
+      for step in batch { try unlessForbidden(step.arrival) { try carryOut(step) } }
       batch = []
     }
     try Manifest.forEachArrival(in: hidden, at: manifest) { arrival in
@@ -65,7 +64,7 @@ final class ReplicaMerge {
     try finishBatch()
   }
 
-  /// Makes what has been merged safe.
+  /// Syncs what has been merged, and the archive before it.
   func sync() throws {
     try archive.sync()
     try unsynced.sync()
@@ -108,13 +107,15 @@ final class ReplicaMerge {
     let plan = try planner.plan(for: staged.content, isTop: arrival.entry.path == .top)
     if case .replace(let variant, let old) = plan {
       guard planner.place.folder.isWritable else { throw SystemError("replace a file") }
-      try keep(planner.name(variant), old, by: planner)
+      try archiveOldVersion(planner.name(variant), old, by: planner)
     }
     return Step(arrival: arrival, plan: plan)
   }
 
   /// Puts the old version into the archive, and leaves it in its place too.
-  private func keep(_ name: FileName, _ old: FileStatus, by planner: MergePlanner) throws {
+  private func archiveOldVersion(_ name: FileName, _ old: FileStatus, by planner: MergePlanner)
+    throws
+  {
     guard try !archive.link(name, in: planner.place, old), let known = planner.known else { return }
     // It may have been copied before a crash.
     let kept = try archive.folder(for: planner.place)
@@ -124,7 +125,7 @@ final class ReplicaMerge {
     try archive.copy(name, in: planner.place, through: hidden)
   }
 
-  private func take(_ step: Step) throws {
+  private func carryOut(_ step: Step) throws {
     let entry = step.arrival.entry
     switch step.plan {
     case nil:
@@ -136,13 +137,14 @@ final class ReplicaMerge {
     }
   }
 
-  /// Its contents have been moved by now.
+  /// Sets a folder's date and records it in the index. Its contents have been moved by now.
   private func finishFolder(_ entry: ContentEntry) throws {
     let place = try place(at: entry.path.names[...])
     if let modified = entry.modified { try place.folder.setModified(modified) }
     let earlier = try replica.index.entry(for: IndexKey(entry))?.variant ?? NameVariant()
     let variant = entry.path == .top ? earlier : place.variant
-    // It may have changed places since the comparison. With no version it stays in doubt for the next.
+    // Its name here may have changed since the comparison, which then judged another folder's files.
+    // Without a version, the next update finds it `isInDoubt` and reads them.
     var entry = entry
     if variant != earlier { entry.version = nil }
     try replica.index.set(IndexEntry(entry, as: variant))

@@ -38,7 +38,7 @@ struct ReplicaStore: Sendable {
     return nil
   }
 
-  /// For content that has landed as something new. Nil if an earlier version had staged it.
+  /// For content that has landed as something new. Nil if an older release of Earshot had staged it.
   func makeRecord(
     of move: MoveIntent, from staging: StagingRecord, for owner: ReplicaOwner,
     as summary: TransferSummary

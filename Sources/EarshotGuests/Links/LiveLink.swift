@@ -1,4 +1,3 @@
-import EarshotCrypto
 import EarshotFiles
 import EarshotModels
 import EarshotRuntime
@@ -17,27 +16,15 @@ package struct SharedPaths: Sendable {
 }
 
 /// A guest link that is live.
-struct Link: Sendable {
+struct LiveLink: Sendable {
   let shown: GuestLink
   let secret: Secret.Digest
   let shared: SharedPaths
   let expiry: OneShotTimer
 }
 
-/// 128 random bits as text. Only its digest is looked up, so the time that takes gives nothing away.
-struct Secret {
-  typealias Digest = [UInt8]
-
-  let text: String
-
-  init(_ text: String) { self.text = text }
-  init(from runtime: Runtime) { text = Base32.encode(runtime.randomBytes(16)) }
-
-  var digest: Digest { SHA256.digest(Array(text.utf8)) }
-}
-
 /// The live links, oldest first.
 @Network
-final class LinkTable {
-  var all: [Link] = []
+final class LiveLinks {
+  var all: [LiveLink] = []
 }
