@@ -35,10 +35,3 @@ struct BoundedHistory<Item: Identifiable & Codable & Sendable> where Item.ID: Te
     orders = orders.mapValues { $0.filter { items[$0] != nil } }.filter { !$0.value.isEmpty }
   }
 }
-
-extension Failure {
-  /// `kind` is the singular of a resource's name, such as `session`.
-  package static func unknown(_ kind: String, _ id: String) -> Failure {
-    .notFound("unknown_\(kind)", "There is no \(kind) \(id.quoted) here. Check the ID.")
-  }
-}

@@ -17,6 +17,7 @@ struct Coordinator {
   let autoInviter: AutoInviter?
   let messages: Messages
   let outbox: Outbox
+  /// Every message enters here, and is passed on unless it is part of a shared history.
   let inbox: SharedInbox
   let history: HistorySync
   let unstoredOutbox: UnstoredOutbox
@@ -61,7 +62,7 @@ struct Coordinator {
     case .linksNeeded(let needed, let reason):
       drivers.primary.keepLinks(to: needed.filter(peers.isGateway), for: reason)
     case .invitationReceived(let invitation):
-      invitations.acceptIfTrusted(invitation)
+      invitations.autoAcceptIfAllowed(invitation)
     case .hostedGroupChanged:
       drivers.primary.hostedGroupChanged()
     case .membersChanged(let session):
@@ -85,12 +86,16 @@ struct Coordinator {
       for peer in sessionRegistry.members(of: session) {
         drivers.secondary(for: peer)?.forget(sends, with: peer)
       }
-    case .historyShrank(let hasWithdrawn):
+    case .deletionEnded(let hasWithdrawn):
       indexer.messagesWereDeleted()
       if hasWithdrawn { outbox.recountQueuedBytes() }
+    case .messageStored:
+      indexer.catchUpSoon()
+    case .messagesSearched:
+      indexer.catchUp()
     case .deliveryChanged(let message):
       messages.announceChange(of: message)
-    case .historyGrew(let session, let owesAcknowledgement):
+    case .sharedHistoryGrew(let session, let owesAcknowledgement):
       indexer.catchUpSoon()
       inbox.logGrew(in: session)
       history.logGrew(in: session, owesAcknowledgement: owesAcknowledgement)
@@ -114,7 +119,6 @@ struct Coordinator {
   /// A driver reports `linkUp` after it has sent the peer who is in which session, since the peer
   /// judges messages, transfers and streams by that.
   private func handle(_ event: DriverEvent, about peer: PeerID) {
-    // A device's content has connections of its own, whose driver sees to them.
     switch event {
     case .linkUp:
       inbox.linkChanged(to: peer)
@@ -122,6 +126,7 @@ struct Coordinator {
       unstoredInbox.linkUp(to: peer)
       unstoredOutbox.linkUp(to: peer)
       outbox.linkUp(to: peer)
+      // A device's content has connections of its own, which its driver manages.
       guard peers.isGateway(peer) else { break }
       transfers.linkChanged(to: peer)
       transferSync.linkUp(to: peer)
@@ -136,7 +141,6 @@ struct Coordinator {
       streams.linkDown(to: peer, because: cause)
     case .message(let envelope, let mode):
       inbox.receive(envelope, mode: mode, from: peer)
-      if mode == .reliable { indexer.catchUpSoon() }
     case .unstoredMessage(let envelope, let number):
       inbox.receive(unstored: envelope, number: number, from: peer)
     case .unstoredReceipts(let numbers, let refusal):

@@ -76,7 +76,7 @@ package final class Gateway {
         database: database, peers: peerRegistry, sessions: sessionRegistry))
     drivers = try await makeDrivers(
       DriverContext(
-        runtime: runtime, database: database, retries: context.retries, key: key,
+        runtime: runtime, database: database, retries: retries, key: key,
         settings: settings, apps: appRegistry, peers: peerRegistry, sessions: sessionRegistry,
         invitations: invitationRegistry, policy: policy,
         deviceTransfers: DeviceTransfers(
@@ -100,8 +100,7 @@ package final class Gateway {
     )
     let sharedInbox = SharedInbox(
       context, sessions: sessionRegistry, store: historyStore, inbox: inbox,
-      unstored: unstoredInbox,
-      drivers: drivers)
+      unstored: unstoredInbox, drivers: drivers)
     let sync = TransferSync(context, store: store, sessions: sessionRegistry, drivers: drivers)
     sendQueue = SendQueue(context, store: store, spool: spool, drivers: drivers)
     let transferDeadlines = TransferDeadlines(store: store, peers: peerRegistry)
@@ -130,18 +129,17 @@ package final class Gateway {
       deadlines: deadlines, drivers: drivers, transfers: store, kept: kept, eraser: eraser,
       expiry: expiry)
     invitations = Invitations(context: context, policy: policy, peers: peers, drivers: drivers)
-    nearbyGroups = NearbyGroups(peers: peerRegistry, invitations: invitations)
+    nearbyGroups = NearbyGroups(
+      peers: peerRegistry, sessions: sessionRegistry, invitations: invitations)
     messages = Messages(
       context, sessions: sessionRegistry, outbox: outbox, unstored: unstoredOutbox,
-      indexer: indexer, drivers: drivers
-    )
+      drivers: drivers)
     apps = Apps(
       settings: AppSettings(context, settings: settings, registry: appRegistry), context: context,
       registry: appRegistry, sessions: sessions, invitations: invitations)
     let sender = FileSender(
       context, store: store, sync: sync, sessions: sessionRegistry, drivers: drivers, spool: spool,
-      kept: kept,
-      dataFolder: folder)
+      kept: kept, dataFolder: folder)
     transfers = Transfers(
       context, store: store, downloads: downloadsDisk,
       retrier: TransferRetrier(
@@ -181,7 +179,7 @@ package final class Gateway {
     for driver in drivers.all { driver.start() }
   }
 
-  /// For callers that ask a driver for what only it has.
+  /// For routes that belong to one driver, such as those of guest links.
   package func driver<Kind: SecondaryDriver>(_ kind: Kind.Type) -> Kind? {
     drivers.secondaries.lazy.compactMap { $0 as? Kind }.first
   }

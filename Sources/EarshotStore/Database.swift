@@ -35,7 +35,8 @@ package final class Database: Sendable {
   private let waiting = Locked<[Write]>([])
   private let observer = Locked<Observer?>(nil)
   private let isLegacy = Locked(false)
-  /// The database's size, if it is known. SQLite compiles the question anew each time that it is asked.
+  /// The page count after the last commit, if it is known. It is cached because SQLite compiles
+  /// `PRAGMA page_count` anew each time.
   private let committedPages = Locked<Int64?>(nil)
 
   /// Opens the database, and brings its tables up to date. One that it cannot use is left as it is.
@@ -67,7 +68,8 @@ package final class Database: Sendable {
   package func read<Value: Sendable>(_ work: @escaping Work<Value>) async throws(Failure) -> Value {
     try await readerThread.run { [reader] () throws(Failure) in
       do {
-        return try reader.withLock { reader in try reader.transaction("BEGIN") { try work(reader) }
+        return try reader.withLock { reader in
+          try reader.transaction("BEGIN") { try work(reader) }
         }
       } catch {
         throw Failure(storing: error)
@@ -102,7 +104,7 @@ package final class Database: Sendable {
   }
 
   /// Runs `work` at the end of each transaction that changes `table`, which must have row IDs. Its
-  /// result is reported before those of the transaction's writes.
+  /// result is reported before those of the transaction's writes. There is one observer at a time.
   package func observeCommits<Value: Sendable>(
     changing table: String, _ work: @escaping Work<Value>,
     then report: @escaping @Network (Value) -> Void
@@ -217,7 +219,7 @@ extension Connection {
     return try isBusy.get() == false
   }
 
-  /// An error that leaves nothing to undo is a result like any other.
+  /// Returns `work`'s error as a result if it has changed nothing, so that the transaction can go on.
   fileprivate func attempt<Value>(
     _ work: (Connection) throws -> Value
   ) throws -> Result<Value, any Error> {

@@ -9,7 +9,7 @@ final class PageScrubber {
   static let pageSize = 4096
   /// Overflow and free-list pages start with a page's number. Up to this one its first byte is 0
   /// or 1, and so is never taken for the type of a b-tree page.
-  static let maxPageCount = 1 << 25 - 1
+  static let maxPageCount = (1 << 25) - 1
 
   private static let (indexInterior, indexLeaf, tableLeaf): (UInt8, UInt8, UInt8) = (2, 10, 13)
   private static let pointerMapInterval = Int64(pageSize / 5 + 1)

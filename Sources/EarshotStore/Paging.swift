@@ -12,7 +12,8 @@ extension Connection {
     let order: SQL = request.runsBackwards ? "DESC" : "ASC"
     let found = try rows(
       """
-      SELECT \(columns) FROM \(table) WHERE position > \(range.after) AND position < \(range.before) AND (\(filter)) AND \(scope)
+      SELECT \(columns) FROM \(table)
+      WHERE position > \(range.after) AND position < \(range.before) AND (\(filter)) AND \(scope)
       ORDER BY position \(order) LIMIT \(request.limit + 1)
       """, read)
     let items = Array(found.prefix(request.limit))

@@ -10,7 +10,7 @@ import Testing
     let id = PeerID(keyDigest: Array(repeating: number, count: 32))
     return PeerEntry(
       record: PeerRecord(id: id, name: try DisplayName(name), isForgotten: isForgotten),
-      rank: Int(number), isInSession: true)
+      ordinal: Int(number), isInSession: true)
   }
 
   @Test func namesakesAreToldApartAsTheyAreShownOrByForgettingOne() throws {

@@ -44,12 +44,12 @@ import Testing
       let inbox = Inbox(
         context, folder: alice.gateway.folder, sessions: alice.context.sessions,
         unstored: alice.gateway.unstoredInbox, drivers: alice.gateway.peers.drivers)
-      for key in NumberedKey.extras(0..<2 * Inbox.maxRefusedPeers) {
+      for key in NumberedKey.extras(0..<2 * Inbox.maxTrackedFlows) {
         alice.context.peers.remember(key.id, as: DisplayName(fitting: "former"))
         inbox.receive(envelope(in: pair), mode: .reliable, from: key.id)
       }
       try await world.settle()
-      #expect((1...Inbox.maxRefusedPeers).contains(inbox.unrecordedRefusals.count))
+      #expect((1...Inbox.maxTrackedFlows).contains(inbox.unrecordedRefusals.count))
     }
   }
 

@@ -43,13 +43,14 @@ package final class AppRegistry {
 
   func isRunning(_ name: AppName) -> Bool { runs[name] != nil }
 
-  /// With their info. A gateway that hides shows no app either.
+  /// The running apps that advertise, with their info. None while the owner does not advertise.
   package var advertised: [AppName: DiscoveryInfo] {
     guard settings.current.advertising else { return [:] }
     return records.filter { $0.value.advertising && isRunning($0.key) }.mapValues(\.info)
   }
 
-  /// Browsing makes links, which show this gateway. So one that hides does it only for running apps.
+  /// The apps that browse. Browsing makes links, which reveal this gateway, so while the owner does
+  /// not advertise, only running apps count.
   var browsing: Set<AppName> {
     Set(
       records.keys.filter {
@@ -101,7 +102,8 @@ package final class AppRegistry {
   }
 
   /// The tokens go first and the record last. So after a crash or an error the app has no access,
-  /// and is still listed with whatever is left of it.
+  /// and is still listed with whatever is left of it. `erase` deletes what the app owns, and then
+  /// calls `deleteRecord`.
   func delete(
     _ name: AppName,
     erasing erase: (_ deleteRecord: () async throws(Failure) -> Void) async throws(Failure) -> Void

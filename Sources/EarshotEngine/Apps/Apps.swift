@@ -6,7 +6,7 @@ import EarshotStore
 /// What callers can do with apps: register, list and delete them, and check their tokens.
 @Network
 package struct Apps {
-  /// It tells a revoked token from one that was never an app's.
+  /// It starts every app's token, so that a revoked one can be told from a wrong token of the owner.
   package nonisolated static let tokenPrefix = "app-"
 
   package let settings: AppSettings

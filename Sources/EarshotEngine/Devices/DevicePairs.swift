@@ -12,7 +12,7 @@ package final class DevicePairs {
     case ended(InvitationEnding)
   }
 
-  private struct Question {
+  private struct PendingInvitation {
     let invitation: Invitation
     let expiry: OneShotTimer
     let answer: @Network (Answer) -> Void
@@ -23,7 +23,7 @@ package final class DevicePairs {
 
   let protocolName: Peer.ProtocolName
   private let context: DriverContext
-  private var questions: [InvitationID: Question] = [:]
+  private var pending: [InvitationID: PendingInvitation] = [:]
 
   package init(_ context: DriverContext, speaking protocolName: Peer.ProtocolName) {
     self.context = context
@@ -77,21 +77,22 @@ package final class DevicePairs {
   /// Shows the invitation to the owner. `answer` is called once, perhaps before this returns.
   package func ask(_ invitation: Invitation, then answer: @escaping @Network (Answer) -> Void) {
     let expiry = OneShotTimer(context.runtime)
-    questions[invitation.id] = Question(invitation: invitation, expiry: expiry, answer: answer)
+    pending[invitation.id] = PendingInvitation(
+      invitation: invitation, expiry: expiry, answer: answer)
     expiry.set(after: Self.timeout) { [weak self] in self?.end(invitation.id, as: .expired) }
     context.invitations.add(invitation)
   }
 
   package func accept(_ id: InvitationID, only: Set<String>? = nil) {
-    guard let question = questions.removeValue(forKey: id) else { return }
-    let pair = open(with: question.invitation.peer, as: question.invitation.session)
+    guard let asked = pending.removeValue(forKey: id) else { return }
+    let pair = open(with: asked.invitation.peer, as: asked.invitation.session)
     context.invitations.markAccepted(id, into: pair)
-    question.answer(.accepted(into: pair, only: only))
+    asked.answer(.accepted(into: pair, only: only))
   }
 
   package func end(_ id: InvitationID, as ending: InvitationEnding) {
-    guard let question = questions.removeValue(forKey: id) else { return }
+    guard let asked = pending.removeValue(forKey: id) else { return }
     context.invitations.end(id, as: ending)
-    question.answer(.ended(ending))
+    asked.answer(.ended(ending))
   }
 }

@@ -32,7 +32,7 @@ package struct DeviceTransfers {
 
   // MARK: From a device
 
-  /// Makes an incoming transfer of each.
+  /// Makes an incoming transfer for each summary.
   package func admit(_ summaries: [TransferSummary], from peer: PeerID, in pair: SessionID)
     async throws(Failure) -> [Transfer]
   {
@@ -48,9 +48,8 @@ package struct DeviceTransfers {
         lifecycle: TransferLifecycle(
           .incoming, summary: summary, deadline: store.runningTime + Limits.absence))
     }
-    let (newBatch, since): (BatchID, Date) = (
-      context.runtime.randomID(), store.now + (.zero - Self.batchGap)
-    )
+    let newBatch: BatchID = context.runtime.randomID()
+    let since = store.now + (.zero - Self.batchGap)
     let records = try await context.database.write { connection in
       let table = TransferTable(connection)
       let batch = try table.openBatch(in: pair, at: since) ?? newBatch

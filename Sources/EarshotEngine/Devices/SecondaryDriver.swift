@@ -3,7 +3,8 @@ import EarshotModels
 import EarshotRuntime
 
 /// A driver for devices, such as phones: peers that run no engine. They exchange text and files in
-/// a pair, of which only this gateway keeps a record. The driver works `DeviceTransfers` for them.
+/// a pair, of which only this gateway keeps a record. The driver moves their transfers along
+/// through `DeviceTransfers`.
 package protocol SecondaryDriver: Driver {
   var pairs: DevicePairs { get }
   var inbox: DeviceInbox { get }
@@ -22,12 +23,6 @@ package protocol SecondaryDriver: Driver {
   func forget(_ deleted: Set<SendID>, with peer: PeerID)
   /// Called before the driver hears of the send itself.
   func use(_ pin: PIN, for send: SendID)
-}
-
-/// One message or transfer.
-package enum SendID: Hashable, Sendable {
-  case message(MessageID)
-  case transfer(TransferID)
 }
 
 extension SecondaryDriver {

@@ -33,11 +33,6 @@ package struct Drivers {
     secondary(for: peer) == nil ? primary.contentFeatures(of: peer) : []
   }
 
-  func groupDriver(for peer: PeerID) throws(Failure) -> any PrimaryDriver {
-    try requireGateway(peer, for: "groups")
-    return primary
-  }
-
   func streamDriver(for peer: PeerID) throws(Failure) -> any StreamDriver {
     guard let driver = self[peer] as? any StreamDriver else { throw .notSupported("streams") }
     return driver

@@ -53,9 +53,10 @@ struct DeletionTable {
       ORDER BY position LIMIT \(limit)
       """
     ) { try (position: $0.next(Int64.self), size: $0.next(Int.self)) }
-    guard let first = found.first else { return nil }
-    let last = (found.prefix(totalling: ErasureTable.sliceBytes, \.size).last ?? first).position
-    let rows: SQL = "\(selection.rows) AND position BETWEEN \(first.position) AND \(last)"
+    guard let first = found.first?.position,
+      let last = found.lastOfSlice(totalling: ErasureTable.sliceBytes, \.size)?.position
+    else { return nil }
+    let rows: SQL = "\(selection.rows) AND position BETWEEN \(first) AND \(last)"
     let hasWithdrawn =
       try selection.kind == .messages
       && connection.value("SELECT EXISTS (SELECT 1 FROM \(rows) AND \(Self.isQueued))") == true
@@ -100,7 +101,8 @@ struct DeletionTable {
     return deleted
   }
 
-  /// A sender has no more than `count` without an answer, so it never repeats an older one.
+  /// Records what is deleted, so that a sender's repeat is not stored again. Each sender's latest
+  /// `count` are enough, since it never has more than that without an answer.
   private func addTombstones(_ values: SQL, kind: String, in session: SessionID, keeping count: Int)
     throws
   {

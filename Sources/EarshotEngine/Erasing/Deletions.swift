@@ -20,9 +20,7 @@ package final class Deletions {
 
   init(
     _ context: EngineContext, sessions: SessionRegistry, peers: PeerRegistry,
-    invitations: InvitationRegistry, transfers: TransferStore,
-    kept: KeptContent,
-    eraser: Eraser
+    invitations: InvitationRegistry, transfers: TransferStore, kept: KeptContent, eraser: Eraser
   ) {
     self.context = context
     self.sessions = sessions
@@ -80,12 +78,15 @@ package final class Deletions {
 
   /// Of the transfers in the app's view, it deletes those that `filter` lets through and are settled.
   package func deleteTransfers(_ filter: TransferFilter, of app: AppName?) async throws(Failure) {
-    let inView = sessions.store.all.filter { $0.app == app && filter.session ?? $0.id == $0.id }
+    let inView = sessions.store.all.filter {
+      $0.app == app && (filter.session == nil || filter.session == $0.id)
+    }
     try await delete(
       inView.map { .init(kind: .transfers, session: $0.id, condition: filter.condition) })
   }
 
-  /// It costs one read if nothing is selected. What comes meanwhile stays.
+  /// Rows that are added meanwhile stay. It costs one read if nothing is selected. With `isRoutine`
+  /// it skips rebuilding a database of 0.2.0, which would hold up all writes.
   func delete(_ selections: [DeletionTable.Selection], isRoutine: Bool = false)
     async throws(Failure)
   {
@@ -111,7 +112,7 @@ package final class Deletions {
     defer {
       if next > 0 {
         clearOffers(in: session)
-        context.report(.historyShrank(hasWithdrawn: hasWithdrawn))
+        context.report(.deletionEnded(hasWithdrawn: hasWithdrawn))
         sessions[session].map { context.emit(.sessionUpdated($0)) }
       }
     }

@@ -9,7 +9,7 @@ import EarshotSystem
 final class Eraser {
   private static let sliceRows = 256
   /// How long it waits for the downloads disk, which may hang.
-  private static let cleanUpLimit = Duration.seconds(5)
+  private static let cleanUpTimeout = Duration.seconds(5)
 
   private let database: Database
   private let runtime: Runtime
@@ -48,8 +48,8 @@ final class Eraser {
 
   func takeBallast() { disk.post(ballast.take) }
 
-  /// Runs `delete`, and then clears the files of what it has deleted. A database of 0.2.0 that could not
-  /// be rebuilt so far is tried again if `rebuilding`, which holds up all writes.
+  /// Runs `delete`, and then clears the files of what it has deleted. A database of 0.2.0 that
+  /// could not be rebuilt so far is tried again if `rebuilding`, which holds up all writes.
   func erase(rebuilding: Bool = true, _ delete: () async throws(Failure) -> Void)
     async throws(Failure)
   {
@@ -67,8 +67,8 @@ final class Eraser {
     if let failure { throw failure }
   }
 
-  /// Deletes a session's messages and transfers. Once it has begun, `recover` deletes the rest and the
-  /// session.
+  /// Deletes a session's messages and transfers. Once it has begun, `recover` deletes the rest
+  /// and the session.
   func deleteHistory(of session: SessionID) async throws(Failure) {
     try await inSlices { limit async throws(Failure) in
       try await database.write {
@@ -105,7 +105,7 @@ final class Eraser {
       hasEnded = true
       ended.wake(true)
     }
-    await ended.wait(for: true, atMost: Self.cleanUpLimit) { hasEnded }
+    await ended.wait(for: true, atMost: Self.cleanUpTimeout) { hasEnded }
   }
 
   var checks: [Diagnostics.Check] {

@@ -8,6 +8,7 @@ struct ErasureTable {
 
   let connection: Connection
 
+  /// Call it once the files hold nothing of these sessions.
   func end(_ sessions: [SessionID]) throws {
     for session in sessions {
       try connection.run("DELETE FROM erasures WHERE session = \(session)")
@@ -27,7 +28,7 @@ struct ErasureTable {
     try connection.run("DELETE FROM unpurged WHERE number = \(number)")
   }
 
-  /// Those that have begun, but for sessions that have been joined again since.
+  /// The sessions whose erasure is unfinished, except those that have been joined again since.
   func interrupted() throws -> [SessionID] {
     try connection.rows(
       """
@@ -37,7 +38,7 @@ struct ErasureTable {
     ) { try $0.next() }
   }
 
-  /// Those of which only the files' traces are left.
+  /// The sessions whose rows are gone, and whose traces in the files have yet to be purged.
   func deleted() throws -> [SessionID] {
     try connection.rows(
       "SELECT session FROM erasures WHERE session NOT IN (SELECT id FROM sessions)"
@@ -60,8 +61,7 @@ struct ErasureTable {
       let rows = try connection.rows(
         "SELECT rowid, \(size) FROM \(table) WHERE session = \(session) ORDER BY 1 DESC LIMIT \(limit)"
       ) { try (id: $0.next(Int64.self), size: $0.next(Int.self)) }
-      guard let newest = rows.first else { continue }
-      let oldest = rows.prefix(totalling: Self.sliceBytes, \.size).last ?? newest
+      guard let oldest = rows.lastOfSlice(totalling: Self.sliceBytes, \.size) else { continue }
       try connection.run(
         "DELETE FROM \(table) WHERE session = \(session) AND rowid >= \(oldest.id)")
       return true

@@ -5,7 +5,8 @@ import EarshotSystem
 import FoundationEssentials
 
 /// Deletes what has grown older than its session's `keepSeconds`. Age goes by the date, since a
-/// message also grows old while the gateway is stopped.
+/// message also grows old while the gateway is stopped. That is why it polls with a timer of its
+/// own, and is no `ExpiringWork`, whose deadlines are in `RunningTime`.
 @Network
 final class HistoryExpiry {
   /// It looks ten times within the shortest `keepSeconds`, but keeps to these bounds.
@@ -16,6 +17,7 @@ final class HistoryExpiry {
   private let deletions: Deletions
   private let receiveHook: ReceiveHook?
   private let timer: OneShotTimer
+  /// When `timer` fires, if it is set.
   private var due: Instant
 
   init(

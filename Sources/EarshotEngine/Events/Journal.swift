@@ -97,7 +97,8 @@ package final class Journal {
         event: .messageReceived(message), app: app, isJournaled: true, bookmark: head(of: app)))
   }
 
-  /// An outcome that the database first refused was announced then, and is not announced again.
+  /// Moves the head past the transfer's settling, without an event. That is all that is left to do
+  /// for an outcome which the database refused at first, since it was announced then.
   func markAnnounced(_ transfer: TransferID) {
     guard let settling = pending.removeValue(forKey: transfer) else { return }
     advanceHead(of: settling.app, to: settling.position)
@@ -140,7 +141,7 @@ package final class Journal {
     return bookmark(at: min(earlier.last, next ?? start.last), gaps: earlier.gaps)
   }
 
-  /// Where the upgrade from 0.2.0 or before came. Nil if no such version had the database.
+  /// The position at which the database was upgraded from 0.2.0 or earlier. Nil if it never was.
   package func upgrade() async throws(Failure) -> Bookmark? {
     guard try await firstRun(in: 0..<1) != nil else { return nil }
     return try await resume(from: Bookmark(gateway: start.gateway, run: 0, last: .max))

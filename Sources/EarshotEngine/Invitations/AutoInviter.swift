@@ -11,7 +11,7 @@ struct AutoInviter {
   func peerFound(_ id: PeerID) {
     // Posted, so that whatever made it found, such as a new link, has been dealt with first.
     Network.post {
-      guard policy.invitesUnasked(id) else { return }
+      guard policy.autoInvites(id) else { return }
       do {
         _ = try invitations.invite(NewInvitation(peer: id.rawValue))
       } catch {

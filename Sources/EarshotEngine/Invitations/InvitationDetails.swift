@@ -11,7 +11,7 @@ extension Invitation {
   /// For one that counts as accepted although the invitee never saw it.
   mutating func dropUndeliveredContext() { (context, contextData) = (nil, nil) }
 
-  func checkedChoice(_ names: [String]) throws(Failure) -> Set<String> {
+  func checkedSelection(_ names: [String]) throws(Failure) -> Set<String> {
     func invalid(_ detail: String) -> Failure { .invalid("invalid_selection", detail) }
     guard let offer else {
       throw invalid("The invitation offers no files to choose from. Leave \"only\" out.")

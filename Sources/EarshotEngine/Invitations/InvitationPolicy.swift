@@ -11,7 +11,8 @@ package struct InvitationPolicy {
   let sessions: SessionRegistry
   let invitations: InvitationRegistry
 
-  /// `app` is nil for an invitation to the owner.
+  /// `app` is nil for an invitation to the owner. `.accept` only tells the driver that nobody will be
+  /// asked: `Invitations.autoAcceptIfAllowed` accepts it, once the driver has recorded it.
   package func disposition(
     ofInvitationTo session: SessionID, kind: Session.Kind, app: AppName?, from peer: PeerID
   ) -> InvitationDisposition {
@@ -32,7 +33,7 @@ package struct InvitationPolicy {
     } else if !settings.current.advertising, !(peers.isTrusted(peer) || isInvitedBack || isMember) {
       return .refuse(.failed(.notAdvertising))
     }
-    if acceptsUnasked(peer, for: app) { return .accept }
+    if autoAccepts(peer, for: app) { return .accept }
     let isCrossing = isInvitedBack && kind == .pair
     return acceptPolicy(of: app) == .trusted && !isCrossing ? .refuse(.declined()) : .ask
   }
@@ -67,20 +68,20 @@ package struct InvitationPolicy {
   /// Blocks a group's newcomer if a blocked peer has brought it in. Call it before the newcomer is
   /// recorded as a member. `sponsors` are its inviter, that one's inviter, and so on.
   package func screen(_ newcomer: PeerID, sponsors: [PeerID], app: AppName?) {
-    // A block holds for all, so what happens in an app's group must not cost others their peer.
-    func isWelcome(_ peer: PeerID) -> Bool {
-      self.isWelcome(peer, to: nil)
-        || app != nil && (self.isWelcome(peer, to: app) || !sessions.sessions(with: peer).isEmpty)
+    // A block holds for all, so in an app's group a session with any app exempts a peer too.
+    func isExempt(_ peer: PeerID) -> Bool {
+      isWelcome(peer, to: nil)
+        || app != nil && (isWelcome(peer, to: app) || !sessions.sessions(with: peer).isEmpty)
     }
-    guard !peers.isBlocked(newcomer), !isWelcome(newcomer),
-      let nearest = sponsors.first(where: { peers.isBlocked($0) || isWelcome($0) }),
+    guard !peers.isBlocked(newcomer), !isExempt(newcomer),
+      let nearest = sponsors.first(where: { peers.isBlocked($0) || isExempt($0) }),
       peers.isBlocked(nearest)
     else { return }
     peers.block(newcomer, through: nearest)
   }
 
-  /// Whether the owner, or the app, has let the peer in already. Otherwise a blocked peer could get the owner's
-  /// friends blocked by inviting them.
+  /// Whether the owner, or the app, has let the peer in already. Such a peer inherits no block, or a
+  /// blocked peer could get the owner's friends blocked by inviting them.
   private func isWelcome(_ peer: PeerID, to app: AppName?) -> Bool {
     peer == settings.current.id || peers.isTrusted(peer)
       || peers.record(of: peer)?.wasUnblocked == true
@@ -90,15 +91,15 @@ package struct InvitationPolicy {
       }
   }
 
-  /// The owner's trust accepts nothing for an app.
-  func acceptsUnasked(_ peer: PeerID, for app: AppName? = nil) -> Bool {
+  /// Whether the peer's invitations need no answer. Trust counts only for the owner's.
+  func autoAccepts(_ peer: PeerID, for app: AppName? = nil) -> Bool {
     // A guest's link has a policy of its own.
     guard peers.traits(of: peer)?.protocolName != .browser else { return false }
     return acceptPolicy(of: app) == .all || app == nil && peers.isTrusted(peer)
   }
 
   /// Whether `--auto-invite` offers the peer a pair.
-  func invitesUnasked(_ peer: PeerID) -> Bool {
+  func autoInvites(_ peer: PeerID) -> Bool {
     guard let record = peers.record(of: peer), record.device == nil else { return false }
     return !record.isBlocked && !record.hasDeclined && sessions.pair(with: peer) == nil
       && !invitations.pending(of: nil).contains { $0.peer == peer && $0.kind == .pair }

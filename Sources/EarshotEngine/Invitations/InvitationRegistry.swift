@@ -5,7 +5,8 @@ import EarshotRuntime
 /// The invitations that callers see. Drivers record here how each one goes.
 @Network
 package final class InvitationRegistry {
-  /// Of a settled offer. Anyone nearby can make offers, and a thousand stay in `history`.
+  /// How many file names a settled offer keeps. Anyone nearby can make offers, and a thousand stay
+  /// in `history`.
   private static let namesKept = 20
 
   private(set) var history = BoundedHistory<Invitation> { $0.state != .pending }

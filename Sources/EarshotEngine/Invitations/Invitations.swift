@@ -8,7 +8,7 @@ import FoundationEssentials
 package struct Invitations {
   private static let outgoingLimit = 1000
   /// Longer than any driver waits for an inviter to confirm an acceptance.
-  private static let confirmationLimit = Duration.seconds(11)
+  private static let confirmationTimeout = Duration.seconds(11)
 
   let context: EngineContext
   let policy: InvitationPolicy
@@ -17,7 +17,7 @@ package struct Invitations {
   private var registry: InvitationRegistry { policy.invitations }
   private var sessions: SessionRegistry { policy.sessions }
 
-  /// It is not new if a pair with the peer is open already.
+  /// `isNew` is false if a pair with the peer is open already.
   package func invite(_ request: NewInvitation, for app: AppName? = nil) throws(Failure) -> (
     invitation: Invitation, isNew: Bool
   ) {
@@ -36,7 +36,8 @@ package struct Invitations {
     if let group {
       guard group.hosting == nil || sessions.isHost(of: group.id) else { throw .hostOnly("invite") }
       try policy.checkRoom(for: peer, in: group)
-      try drivers.groupDriver(for: peer).checkRoom(in: group.id)
+      try drivers.requireGateway(peer, for: "groups")
+      try drivers.primary.checkRoom(in: group.id)
     }
     try drivers.secondary(for: peer)?.openPair(with: peer)
     let pair = group == nil ? sessions.pair(with: peer, of: app) : nil
@@ -77,9 +78,7 @@ package struct Invitations {
   }
 
   package func list(_ page: PageRequest, state: Invitation.State?, for app: AppName? = nil)
-    throws(Failure) -> Page<
-      Invitation
-    >
+    throws(Failure) -> Page<Invitation>
   {
     try page.page(of: registry.history.all(of: app)) { state == nil || $0.state == state }
   }
@@ -101,12 +100,12 @@ package struct Invitations {
     if found.direction == .incoming, found.state == .accepted { return found }
     let id = try pending(text, .incoming).id
     if let only {
-      let chosen = try found.checkedChoice(only)
+      let chosen = try found.checkedSelection(only)
       drivers.secondary(for: found.peer)?.pairs.accept(id, only: chosen)
     } else {
       drivers[found.peer].accept(id)
     }
-    let invitation = try await get(text, waiting: Self.confirmationLimit)
+    let invitation = try await get(text, waiting: Self.confirmationTimeout)
     switch invitation.state {
     case .accepted: _ = try await sessions.saved(invitation.session)
     case .pending: break
@@ -142,11 +141,12 @@ package struct Invitations {
     return try find(text)
   }
 
-  // MARK: For the coordinator
+  // MARK: For the rest of the engine
 
-  /// A request to join is left alone: only the group's `joining` decides about it.
-  func acceptIfTrusted(_ invitation: Invitation) {
-    if invitation.request != true, policy.acceptsUnasked(invitation.peer, for: invitation.app) {
+  /// The `accept` setting and trust take effect here, for every driver. A request to join goes by
+  /// the group's `joining` instead, and is accepted by the primary driver.
+  func autoAcceptIfAllowed(_ invitation: Invitation) {
+    if invitation.request != true, policy.autoAccepts(invitation.peer, for: invitation.app) {
       drivers[invitation.peer].accept(invitation.id)
     }
   }
@@ -160,7 +160,7 @@ package struct Invitations {
     registry.forgetAll(of: app)
   }
 
-  private func withdraw(from invitation: Invitation) {
+  private func withdraw(_ invitation: Invitation) {
     end(invitation, as: invitation.direction == .incoming ? .declined() : .cancelled)
   }
 

@@ -8,11 +8,12 @@ package struct NearbyGroups {
   private static let defaultTimeout = 600.0
 
   let peers: PeerRegistry
+  let sessions: SessionRegistry
   let invitations: Invitations
 
-  package func list(_ page: PageRequest, for app: AppName? = nil) throws(Failure) -> Page<
-    NearbyGroup
-  > {
+  package func list(_ page: PageRequest, for app: AppName? = nil) throws(Failure)
+    -> Page<NearbyGroup>
+  {
     try page.page(of: all(for: app))
   }
 
@@ -31,9 +32,7 @@ package struct NearbyGroups {
   package func join(_ text: String, _ request: JoinRequest, for app: AppName? = nil) throws(Failure)
     -> (invitation: Invitation, isNew: Bool)
   {
-    if let id = SessionID(typed: text), invitations.policy.sessions.isOpen(id),
-      invitations.policy.sessions[id]?.app == app
-    {
+    if let id = SessionID(typed: text), sessions.isOpen(id), sessions[id]?.app == app {
       throw Failure("already_member", "This gateway is in the group already.")
     }
     let group = try get(text, for: app)

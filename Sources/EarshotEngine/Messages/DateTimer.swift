@@ -6,7 +6,7 @@ import FoundationEssentials
 /// a message grows stale while a gateway is asleep or stopped too.
 @Network
 final class DateTimer {
-  /// It fires no more often than the lower bound. The upper one lets it notice a clock that is set.
+  /// The lower bound limits how often it fires. The upper one lets it notice a change of the clock.
   private static let delay = Duration.milliseconds(10)...Duration.seconds(10)
 
   private let runtime: Runtime

@@ -20,16 +20,13 @@ struct DeliveryTable {
 
   let connection: Connection
 
-  /// What a message counts against the outbox's limit. Empty ones take room too.
-  static func size(of envelope: Envelope) -> Int { max(envelope.body.count, 256) }
-
   func insert(
     _ delivery: Delivery, of sent: SendWindow.Sent, app: AppName?, at now: RunningTime
   ) throws {
     try connection.run(
       """
       INSERT INTO deliveries (message, peer, state, size, deadline, error, app, expires_at)
-      VALUES (\(sent.position), \(delivery.peer), \(delivery.state), \(Self.size(of: sent.envelope)),
+      VALUES (\(sent.position), \(delivery.peer), \(delivery.state), \(sent.envelope.quotaBytes),
         \(now + Limits.absence), \(delivery.error.map(Stored.init)), \(app),
         \(sent.envelope.expiresAt))
       """)
@@ -100,7 +97,7 @@ struct DeliveryTable {
     var message = Message(sent.envelope, from: sender, mode: .reliable, receivedAt: nil)
     message.setDeliveries(try deliveries(of: sent.position))
     return Change(
-      peer: peer, message: message, bytesFreed: wasQueued ? Self.size(of: sent.envelope) : 0)
+      peer: peer, message: message, bytesFreed: wasQueued ? sent.envelope.quotaBytes : 0)
   }
 
   /// Moves the deadline of the queued deliveries that `drain` covers, unless it is earlier already.

@@ -16,8 +16,9 @@ final class Inbox {
 
   /// An honest sender stays below it, even with a full `SendWindow` on a link that was replaced.
   static let uncommittedLimit = 3 * (SendWindow.byteLimit + Limits.reliableMessageBytes)
-  /// A member can bring in new keys without end. Past this many, former members' refusals go.
-  static let maxRefusedPeers = 4 * Limits.groupMembers
+  /// A member can bring in new keys without end. So past this many flows, an inbox drops what it
+  /// remembers of former members.
+  static let maxTrackedFlows = 4 * Limits.groupMembers
 
   private let context: EngineContext
   private let sessions: SessionRegistry
@@ -25,29 +26,27 @@ final class Inbox {
   private let drivers: Drivers
   private var freeSpace: FreeSpaceGuard
   private var uncommittedBytes = Tally<Flow>()
+  /// They are written to the `RefusalTable` with the flow's next message that is stored.
   private(set) var unrecordedRefusals: [Flow: [RefusalTable.Refusal]] = [:]
 
   init(
     _ context: EngineContext, folder: DataFolder, sessions: SessionRegistry,
     unstored: UnstoredInbox, drivers: Drivers
   ) {
-    self.unstored = unstored
     self.context = context
     self.sessions = sessions
+    self.unstored = unstored
     self.drivers = drivers
     freeSpace = FreeSpaceGuard(on: folder.directory)
   }
 
   func receive(_ envelope: Envelope, mode: Message.Mode, from peer: PeerID) {
-    let refusal =
-      sessions.access.refusal(of: envelope, from: peer)
-      ?? (envelope.hasExpired(at: context.runtime.date) ? .expired : nil)
+    let now = context.runtime.date
+    let refusal = sessions.access.refusal(of: envelope, from: peer, at: now)
     if mode == .reliable {
       store(envelope, from: peer, unless: refusal ?? diskFullFailure(for: envelope))
     } else if refusal == nil {
-      context.emit(
-        .messageReceived(
-          Message(envelope, from: peer, mode: mode, receivedAt: context.runtime.date)))
+      context.emit(.messageReceived(Message(envelope, from: peer, mode: mode, receivedAt: now)))
     }
   }
 
@@ -63,7 +62,7 @@ final class Inbox {
     if let refusal, !sessions.access.mayHaveBeenMember(peer, of: envelope.session) {
       return driver.acknowledge(envelope.id, refusal: refusal, to: peer)
     }
-    let size = DeliveryTable.size(of: envelope)
+    let size = envelope.quotaBytes
     let flow = context.flow(with: peer, in: envelope.session)
     guard uncommittedBytes[flow] + size <= Self.uncommittedLimit else {
       return drivers.primary.disconnect(
@@ -82,8 +81,8 @@ final class Inbox {
     then answer: @escaping @Network (Failure?) -> Void
   ) {
     let peer = flow.peer
-    unstored.keepPlace(in: flow)
-    // One that has expired stays so, and is not offered again.
+    unstored.reserveSlot(in: flow)
+    // An expired message needs no record, since its sender does not offer it again.
     if let refusal, refusal != .expired {
       remember([.init(message: envelope.id, cause: refusal)], in: flow)
     }
@@ -99,11 +98,12 @@ final class Inbox {
       }
       return try table.sender(of: envelope.id) == peer ? .hadAlready : .refused(refusal ?? .idTaken)
     } then: { [self] result in
-      unstored.takePlace(in: flow) {
+      unstored.fillSlot(in: flow) {
         guard case .success(.stored(let position)) = result else { return }
         context.journal.announce(
           received: Message(envelope, from: peer, mode: .reliable, receivedAt: now), at: position,
           to: flow.app)
+        context.report(.messageStored)
       }
       switch result {
       case .success(.stored), .success(.hadAlready):
@@ -134,7 +134,7 @@ final class Inbox {
   }
 
   private func remember(_ refusals: [RefusalTable.Refusal], in flow: Flow) {
-    if unrecordedRefusals[flow] == nil, unrecordedRefusals.count >= Self.maxRefusedPeers {
+    if unrecordedRefusals[flow] == nil, unrecordedRefusals.count >= Self.maxTrackedFlows {
       unrecordedRefusals = unrecordedRefusals.filter {
         !sessions.sessions(with: $0.key.peer).isEmpty
       }
@@ -146,7 +146,7 @@ final class Inbox {
 
   private func diskFullFailure(for envelope: Envelope) -> Failure? {
     do {
-      try freeSpace.spend(Int64(DeliveryTable.size(of: envelope)))
+      try freeSpace.spend(Int64(envelope.quotaBytes))
       return nil
     } catch {
       return Failure(

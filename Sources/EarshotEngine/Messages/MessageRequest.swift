@@ -12,7 +12,7 @@ extension NewMessage {
   }
 
   /// What it asks for that only a gateway can take, and no phone.
-  var featureBeyondDevices: String? {
+  var gatewayOnlyFeature: String? {
     if text == nil { return "binary data" }
     return switch kind {
     case .unreliable: "unreliable mode"

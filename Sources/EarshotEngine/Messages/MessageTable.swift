@@ -96,9 +96,9 @@ struct MessageTable {
       more: found.more || messages.count < found.items.count)
   }
 
-  private func search(for form: [UInt8], _ request: PageRequest, within scope: SQL) throws -> Page<
-    Int64
-  > {
+  private func search(for form: [UInt8], _ request: PageRequest, within scope: SQL) throws
+    -> Page<Int64>
+  {
     let (after, before) = try connection.positions(for: request, of: "messages", within: scope)
     let order: SQL = request.runsBackwards ? "DESC" : "ASC"
     var found: [Int64] = []
@@ -139,25 +139,5 @@ struct MessageTable {
         envelope: envelope, sender: row.next(PeerID.self), receivedAt: row.next(Date?.self)
       )
     }.first
-  }
-}
-
-extension Message {
-  init(
-    _ envelope: Envelope, from sender: PeerID, mode: Mode, isStored: Bool = true, receivedAt: Date?
-  ) {
-    self.init(
-      id: envelope.id, session: envelope.session, from: sender,
-      text: envelope.isText ? String(decoding: envelope.body, as: UTF8.self) : nil,
-      data: envelope.isText ? nil : Data(envelope.body), mode: mode,
-      sentAt: Date(milliseconds: envelope.sentAt), receivedAt: receivedAt)
-    (to, store) = (envelope.recipients, isStored && mode == .reliable)
-  }
-
-  var isSettled: Bool { delivery?.values.contains(.queued) != true }
-
-  mutating func setDeliveries(_ deliveries: [DeliveryTable.Delivery]) {
-    delivery = Dictionary(deliveries.map { ($0.peer, $0.state) }) { $1 }
-    errors = Dictionary(deliveries.compactMap { row in row.error.map { (row.peer, $0) } }) { $1 }
   }
 }

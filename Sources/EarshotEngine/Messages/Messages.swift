@@ -1,4 +1,3 @@
-import EarshotCrypto
 import EarshotDomain
 import EarshotModels
 import EarshotRuntime
@@ -24,20 +23,18 @@ package final class Messages {
   private let sessions: SessionRegistry
   private let outbox: Outbox
   private let unstored: UnstoredOutbox
-  private let indexer: SearchIndexer
   private let drivers: Drivers
   private let settled: Waiters<MessageID>
   private var watched: [MessageID: Watch] = [:]
 
   init(
     _ context: EngineContext, sessions: SessionRegistry, outbox: Outbox, unstored: UnstoredOutbox,
-    indexer: SearchIndexer, drivers: Drivers
+    drivers: Drivers
   ) {
-    self.indexer = indexer
-    self.unstored = unstored
     self.context = context
     self.sessions = sessions
     self.outbox = outbox
+    self.unstored = unstored
     self.drivers = drivers
     settled = Waiters(context.runtime)
   }
@@ -70,20 +67,20 @@ package final class Messages {
     do {
       let record = try sessions.record(session)
       var envelope = try request.envelope(in: record.id, hasKey: key != nil, context)
-      if let feature = request.featureBeyondDevices {
+      if let feature = request.gatewayOnlyFeature {
         for peer in sessions.members(of: record.id) {
           try drivers.requireGateway(peer, for: feature)
         }
       }
-      // A `ttl` promises that the message never arrives later, so nobody may carry it.
+      // A message with a `ttl` is not shared, since another member could pass it on too late.
       let isShared =
         record.history == .shared && request.kind == .stored && request.to == nil
-        && request.ttl == nil && !sessions.access.reachesHostAlone(record.id)
+        && request.ttl == nil && !sessions.access.mayAddressOnlyHost(record.id)
       let recipients = Result { () throws(Failure) -> [PeerID] in
         if isShared, record.end == nil, record.members.isEmpty { return [] }
         return try sessions.access.recipients(in: record.id, named: request.to)
       }
-      if request.to != nil || sessions.access.reachesHostAlone(record.id),
+      if request.to != nil || sessions.access.mayAddressOnlyHost(record.id),
         case .success(let named) = recipients
       {
         envelope.recipients = named.sorted()
@@ -102,9 +99,10 @@ package final class Messages {
           try deliveries(of: envelope, to: recipients.get(), app: record.app)
         }
         if key == nil { _ = try plan.get() }
-        store(
-          envelope, of: record.app, isShared: isShared, plan: plan, key: key, pin: request.pin,
-          then: report)
+        let commit = MessageCommit(
+          draft: envelope, sender: context.me, signer: isShared ? context.key : nil,
+          app: record.app, deliveries: plan, key: key, now: context.runningTime)
+        store(commit, pin: request.pin, then: report)
       }
     } catch {
       report(.failure(error))
@@ -112,23 +110,21 @@ package final class Messages {
   }
 
   private func store(
-    _ envelope: Envelope, of app: AppName?, isShared: Bool, plan: Result<[Delivery], Failure>,
-    key: IdempotencyKey?,
-    pin: PIN?, then report: @escaping @Network (Result<Message, Failure>) -> Void
+    _ commit: MessageCommit, pin: PIN?,
+    then report: @escaping @Network (Result<Message, Failure>) -> Void
   ) {
-    let signer = isShared ? context.key : nil
-    context.database.write { [me = context.me, now = context.runningTime] in
-      try Self.commit(
-        envelope, from: me, signer: signer, app: app, plan: plan, key: key, at: now, in: $0)
-    } then: { [self] result in
+    let (app, isShared) = (commit.app, commit.signer != nil)
+    context.database.write(commit.run) { [self] result in
       if case .success((let message, let (position, envelope)?)) = result {
         context.journal.announce(.messageSent(message), to: app)
         for (peer, state) in message.delivery ?? [:] where state == .queued {
           if let pin { drivers.secondary(for: peer)?.use(pin, for: .message(envelope.id)) }
           outbox.dispatch(envelope, at: position, in: Flow(peer, app))
         }
-        indexer.catchUpSoon()
-        if isShared { context.report(.historyGrew(envelope.session, owesAcknowledgement: false)) }
+        context.report(.messageStored)
+        if isShared {
+          context.report(.sharedHistoryGrew(envelope.session, owesAcknowledgement: false))
+        }
       }
       report(result.map(\.message))
     }
@@ -141,7 +137,7 @@ package final class Messages {
     let record = try session.map(sessions.record)
     let view = record.map(\.app) ?? app
     let query = query?.isEmpty == false ? query : nil
-    defer { if query != nil { indexer.catchUp() } }
+    defer { if query != nil { context.report(.messagesSearched) } }
     return try await context.database.read {
       try MessageTable(connection: $0).page(page, in: record?.id, of: view, matching: query)
     }
@@ -205,47 +201,5 @@ package final class Messages {
       )
     }
     return recipients.map { Delivery(to: $0, unless: sessions.access.reasonNotToSend(to: $0)) }
-  }
-
-  /// `signer` is for a message of a shared history. `sent` is nil if the key shows that the message
-  /// was sent before.
-  private nonisolated static func commit(
-    _ draft: Envelope, from me: PeerID, signer: (any Cryptography)?, app: AppName?,
-    plan: Result<[Delivery], Failure>,
-    key: IdempotencyKey?,
-    at now: RunningTime, in connection: Connection
-  ) throws -> (message: Message, sent: SendWindow.Sent?) {
-    let messages = MessageTable(connection: connection)
-    if let answer = try key?.earlierAnswer(at: now, in: connection) {
-      let id = try MessageID(encoded: answer)
-      guard let earlier = try messages.message(id) else { throw Failure.alreadySent }
-      return (earlier.asFirstAnswered, nil)
-    }
-    let deliveries = try plan.get()
-    let writer = signer.map {
-      HistoryWriter(connection: connection, session: draft.session, key: $0)
-    }
-    let (position, envelope) =
-      try writer?.append(draft) ?? (messages.insert(sent: draft, from: me), draft)
-    for delivery in deliveries {
-      try DeliveryTable(connection: connection)
-        .insert(delivery, of: (position, envelope), app: app, at: now)
-    }
-    try key?.record(answer: envelope.id.encoded, at: now, in: connection)
-    var message = Message(envelope, from: me, mode: .reliable, receivedAt: nil)
-    message.setDeliveries(deliveries)
-    return (message, (position, envelope))
-  }
-}
-
-extension Message {
-  /// What the first request with its idempotency key got: queued for everyone not blocked.
-  fileprivate var asFirstAnswered: Message {
-    var first = self
-    first.setDeliveries(
-      (delivery ?? [:]).keys.map { peer in
-        .init(to: peer, unless: errors?[peer] == .blockedHere ? .blockedHere : nil)
-      })
-    return first
   }
 }

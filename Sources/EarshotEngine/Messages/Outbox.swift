@@ -58,14 +58,14 @@ final class Outbox: ExpiringWork {
   func linkDown(to peer: PeerID) { channels[peer] = nil }
 
   func hasRoom(for envelope: Envelope, in flow: Flow) -> Bool {
-    queuedBytes[flow, default: 0] + DeliveryTable.size(of: envelope)
+    queuedBytes[flow, default: 0] + envelope.quotaBytes
       <= Limits.undeliveredBytesPerPeer
   }
 
   /// Takes a message whose commit has just been reported, so calls come in the outbox's order.
   func dispatch(_ envelope: Envelope, at position: Int64, in flow: Flow) {
     lastPosition = position
-    addQueuedBytes(DeliveryTable.size(of: envelope), to: flow)
+    addQueuedBytes(envelope.quotaBytes, to: flow)
     if let end = envelope.expiresAt { checkExpiry(at: Date(milliseconds: end)) }
     guard let channel = channel(of: flow), !envelope.hasExpired(at: context.runtime.date) else {
       return

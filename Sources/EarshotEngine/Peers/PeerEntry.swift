@@ -6,19 +6,19 @@ import FoundationEssentials
 struct PeerEntry {
   var record: PeerRecord
   /// Its place in the order in which peers were first seen.
-  let rank: Int
+  let ordinal: Int
   /// Whether `record` is kept in the database. Peers that were only seen are not.
   var isStored = false
   /// The name came over a link or with a signature, so no hint may change it.
   var isVerified = false
   var hints: [PeerHint.Source: PeerHint] = [:]
   var link: LinkStatus?
-  /// The processes that it had on its latest link, and on the one before.
+  /// The IDs of its process on the latest link and on the one before. They differ after a restart.
   var instances: (latest: UInt64?, earlier: UInt64?)
   /// These two are about the owner's sessions and invitations.
   var isInSession = false
   var isInvited = false
-  /// Of the owner or of any app.
+  /// Whether it has ever been in a session of the owner or of any app.
   var hasSharedSession = false
   var appSessions: Set<AppName> = []
   var appInvitations: Set<AppName> = []
@@ -35,7 +35,7 @@ struct PeerEntry {
 
   var isInAnySession: Bool { isInSession || !appSessions.isEmpty }
 
-  /// By its own word, or else by a hint.
+  /// The apps that it advertises: as it has said over its link, or else as a hint says.
   var apps: [AppName] { linkedApps?.keys.sorted() ?? sighting?.apps ?? [] }
 
   /// Those of its listed groups that the app, or for nil the owner, is shown.

@@ -37,7 +37,7 @@ enum PeerNaming {
   }
 
   private static func ambiguity(of text: String, among entries: [PeerEntry]) -> Failure {
-    let candidates = entries.sorted { $0.rank < $1.rank }.prefix(20).map { entry in
+    let candidates = entries.sorted { $0.ordinal < $1.ordinal }.prefix(20).map { entry in
       let absence = entry.shown?.isPresent == true ? "" : ", away"
       return "\(entry.record.id) (\(entry.record.name.text.madeVisible)\(absence))"
     }

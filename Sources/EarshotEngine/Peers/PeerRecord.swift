@@ -20,7 +20,7 @@ struct PeerRecord: Equatable, Sendable {
   var givenAddress: HostAndPort?
   var lastAddress: HostAndPort?
   var lastSeen: Date?
-  /// It was forgotten while away, so its name means any namesake first, until it links again.
+  /// It was forgotten while away. Until it links again, `PeerNaming` prefers others of its name.
   var isForgotten = false
   /// Nil for a gateway.
   var device: DeviceTraits?

@@ -129,7 +129,7 @@ package final class PeerRegistry {
     }
   }
 
-  /// That is no error: a phone is asleep most of the time.
+  /// It records no error, since a phone is asleep most of the time.
   package func deviceLost(_ id: PeerID) { store.update(id) { $0.link = nil } }
 
   // MARK: Inherited blocks

@@ -18,8 +18,9 @@ final class PeerStore {
   }
 
   private let context: EngineContext
-  private var lastRank = 0
+  private var lastOrdinal = 0
   private var storedCount = 0
+  /// The peers that `updateBrowsingLinks` wants a link to.
   private var worthBrowsing: Set<PeerID> = []
 
   init(_ context: EngineContext, isBrowsing: Bool) async throws(Failure) {
@@ -27,15 +28,15 @@ final class PeerStore {
     self.isBrowsing = isBrowsing
     let stored = try await context.database.read(PeerRecord.all)
     for record in stored {
-      lastRank += 1
+      lastOrdinal += 1
       entries[record.id] = PeerEntry(
-        record: record, rank: lastRank, isStored: true, isVerified: true)
+        record: record, ordinal: lastOrdinal, isStored: true, isVerified: true)
     }
     storedCount = stored.count
   }
 
   /// In the order in which they were first met.
-  var all: [PeerEntry] { entries.values.sorted { $0.rank < $1.rank } }
+  var all: [PeerEntry] { entries.values.sorted { $0.ordinal < $1.ordinal } }
 
   /// As the app sees it, or for nil the owner.
   subscript(id: PeerID, app: AppName?) -> Peer? {
@@ -122,7 +123,7 @@ final class PeerStore {
     guard isWanted != worthBrowsing.contains(id) else { return }
     worthBrowsing.formSymmetricDifference([id])
     let ranked = worthBrowsing.compactMap { entries[$0] }.sorted {
-      ($0.link == nil ? 1 : 0, $0.rank) < ($1.link == nil ? 1 : 0, $1.rank)
+      ($0.link == nil ? 1 : 0, $0.ordinal) < ($1.link == nil ? 1 : 0, $1.ordinal)
     }
     context.report(
       .linksNeeded(Set(ranked.prefix(Self.browsingLinkLimit).map(\.record.id)), .browsing))
@@ -138,10 +139,10 @@ final class PeerStore {
 
   private func newEntry(_ id: PeerID, named name: DisplayName) -> PeerEntry {
     if entries.count - storedCount >= Self.strangerLimit {
-      let oldest = entries.values.filter(\.isDisposable).sorted { $0.rank < $1.rank }
+      let oldest = entries.values.filter(\.isDisposable).sorted { $0.ordinal < $1.ordinal }
       for entry in oldest.prefix(Self.strangerLimit / 4) { entries[entry.record.id] = nil }
     }
-    lastRank += 1
-    return PeerEntry(record: PeerRecord(id: id, name: name), rank: lastRank)
+    lastOrdinal += 1
+    return PeerEntry(record: PeerRecord(id: id, name: name), ordinal: lastOrdinal)
   }
 }

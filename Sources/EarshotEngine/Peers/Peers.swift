@@ -14,7 +14,9 @@ package struct Peers {
   private var store: PeerStore { registry.store }
 
   package func list(_ page: PageRequest, for app: AppName? = nil) throws(Failure) -> Page<Peer> {
-    let all = known(to: app).sorted { $0.rank < $1.rank }.compactMap { store[$0.record.id, app] }
+    let all = known(to: app).sorted { $0.ordinal < $1.ordinal }.compactMap {
+      store[$0.record.id, app]
+    }
     return try page.page(of: all) { peer in
       store.entries[peer.id].map { app.map($0.isListed) ?? $0.isListed } == true
     }
@@ -101,7 +103,7 @@ package struct Peers {
 
   var checks: [Diagnostics.Check] { linkChecks + namesakeChecks + inheritedBlocks }
 
-  /// The owner did not ask for these one by one, and so may not know of them.
+  /// The owner did not set these blocks, and so may not know of them.
   private var inheritedBlocks: [Diagnostics.Check] {
     store.all.filter(\.isInAnySession).compactMap { entry in
       entry.record.blockedThrough.map { sponsor in

@@ -27,7 +27,7 @@ final class SearchIndexer {
     freeSpace = FreeSpaceGuard(on: folder.directory)
   }
 
-  /// Call it when a message may have been stored.
+  /// Catches up at the next pause between messages.
   func catchUpSoon() {
     hasNews = true
     if !timer.isSet { waitForPause(until: context.runtime.now + Self.longestWait) }

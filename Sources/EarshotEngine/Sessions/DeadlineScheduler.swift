@@ -11,7 +11,8 @@ protocol ExpiringWork {
   func failOverdue() async -> RunningTime?
 }
 
-/// The one timer for the deadlines of messages, transfers and streams.
+/// Fails messages, transfers and streams at their deadlines in `RunningTime`. What goes by the date
+/// has its own timer: a `DateTimer` for a `ttl`, and `HistoryExpiry` for `keepSeconds`.
 ///
 /// While any work waits, each check also saves the running time, so that a crash loses little of the
 /// wait. A deadline that is an hour or more away is found without a call to `checkSoon`.

@@ -16,7 +16,7 @@ struct DrainDeadline {
   }
 
   func covers(_ peer: PeerID, in session: SessionID) -> Bool {
-    session == self.session && peer == self.peer ?? peer
+    session == self.session && (self.peer == nil || peer == self.peer)
   }
 }
 

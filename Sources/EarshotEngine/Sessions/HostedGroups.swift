@@ -28,7 +28,8 @@ package struct HostedGroups {
 
   package func remove(_ name: String, from text: String) async throws(Failure) {
     let id = try ownGroup(text, toDo: "remove a member").record.id
-    // One who has just left could otherwise talk on in its grace, join again, and never be caught.
+    // Recent leavers count too. Otherwise a member could dodge removal by leaving, go on sending
+    // during its grace, and join again.
     let candidates = Set(registry.members(of: id) + registry.drainingLeavers(of: id)).sorted()
     let member = try registry.access.member(
       named: name, among: candidates, of: id, advice: "Check the session's members.")

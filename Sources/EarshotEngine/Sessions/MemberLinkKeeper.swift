@@ -65,7 +65,7 @@ final class MemberLinkKeeper {
     context.report(.linksNeeded(Set(members.keys).union(graces.map(\.peer)), .session))
     if let next = graces.first {
       timer.set(after: next.until - now) { [weak self] in
-        // Or a crash could bring the grace back, however long after.
+        // Otherwise a crash could set the running time back into the grace.
         self?.context.saveRunningTime()
         self?.reportLinksNeeded()
       }

@@ -1,6 +1,7 @@
 import EarshotDomain
 import EarshotModels
 import EarshotRuntime
+import FoundationEssentials
 
 /// Who may send to whom in a session. It changes nothing.
 @Network
@@ -11,8 +12,8 @@ struct SessionAccess {
   let links: MemberLinkKeeper
   private var store: SessionStore { registry.store }
 
-  /// The members that `names` stand for. Nil stands for all whom this gateway may address, but for
-  /// blocked ones. If all are, it stands for them, so that sending fails with that cause.
+  /// The members that `names` stand for. Nil stands for all whom this gateway may address, without
+  /// the blocked ones. If all are blocked they are returned, so that sending fails with that cause.
   func recipients(in id: SessionID, named names: [String]?) throws(Failure) -> [PeerID] {
     let others = registry.members(of: id)
     guard !others.isEmpty else {
@@ -48,7 +49,7 @@ struct SessionAccess {
   }
 
   /// Whether it is a group in which this gateway can address only the host.
-  func reachesHostAlone(_ id: SessionID) -> Bool {
+  func mayAddressOnlyHost(_ id: SessionID) -> Bool {
     store[id]?.hosting.map { $0.talk == .host && $0.host != context.me } ?? false
   }
 
@@ -72,9 +73,11 @@ struct SessionAccess {
     return store[id]?.end == nil ? .notAdmitted : .sessionOver
   }
 
-  func refusal(of envelope: Envelope, from sender: PeerID) -> Failure? {
-    envelope.id.isFrom(sender, using: context.key)
-      ? refusal(of: sender, in: envelope.session) : .idTaken
+  /// Why a message that has arrived is not taken, if that is so.
+  func refusal(of envelope: Envelope, from sender: PeerID, at date: Date) -> Failure? {
+    guard envelope.id.isFrom(sender, using: context.key) else { return .idTaken }
+    if let refusal = refusal(of: sender, in: envelope.session) { return refusal }
+    return envelope.hasExpired(at: date) ? .expired : nil
   }
 
   func history(with peer: PeerID, in id: SessionID) -> HistoryAccess {
@@ -95,9 +98,8 @@ struct SessionAccess {
   /// Whether there can be no message or transfer with the peer. Anyone can make up such peers, so
   /// nothing that they send may reach the database or be remembered.
   func isStranger(_ peer: PeerID) -> Bool {
-    if peers.store.entries[peer]?.hasSharedSession == true { return false }
     guard let entry = peers.store.entries[peer] else { return true }
-    return !entry.isInAnySession
+    return !entry.hasSharedSession && !entry.isInAnySession
       && links.sessionsInGrace(with: peer).isEmpty
   }
 

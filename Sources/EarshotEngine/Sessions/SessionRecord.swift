@@ -26,7 +26,7 @@ struct SessionRecord: Sendable {
   /// open session, so the native driver sets them from its roster at each start.
   var members: [PeerID]
   var end: End?
-  /// Those that were running at its latest change.
+  /// The graces that had not ended when the record last changed.
   var graces: [Grace] = []
 
   static func all(in connection: Connection) throws -> [SessionRecord] {

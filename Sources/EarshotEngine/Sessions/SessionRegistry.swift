@@ -136,7 +136,8 @@ package final class SessionRegistry {
   }
 
   private func updateLinks() {
-    let memberships = store.open.flatMap { id in members(of: id).map { ($0, Set([store[id]?.app])) }
+    let memberships = store.open.flatMap { id in
+      members(of: id).map { ($0, Set([store[id]?.app])) }
     }
     links.setMembers(Dictionary(memberships) { $0.union($1) })
   }
@@ -188,8 +189,8 @@ package final class SessionRegistry {
 
   // MARK: Leaving
 
-  /// If `peer` has left the session, is blocked or may not be addressed, sets the deadline of unfinished work with it.
-  /// Call it after making a transfer too, in case the peer has left meanwhile.
+  /// Sets the deadline of unfinished work with `peer`, if it has left the session, is blocked or may
+  /// not be addressed. Call it after making a transfer too, in case the peer has left meanwhile.
   func drainIfGone(_ peer: PeerID, from id: SessionID) {
     if peers.isBlocked(peer) {
       context.report(.drainBegan(.now(for: peer, in: id, cause: .blockedHere)))
@@ -231,5 +232,4 @@ package final class SessionRegistry {
     }.get()
     return session(try record(id.rawValue))
   }
-
 }

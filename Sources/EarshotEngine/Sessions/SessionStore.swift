@@ -65,7 +65,7 @@ final class SessionStore {
   func erase(_ id: SessionID) async throws(Failure) {
     beingErased.insert(id)
     do {
-      try await context.database.write { try $0.run("DELETE FROM sessions WHERE id = \(id)") }
+      try await context.database.write { try ErasureTable(connection: $0).deleteSession(id) }
     } catch {
       beingErased.remove(id)
       save(id)

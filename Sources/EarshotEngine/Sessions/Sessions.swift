@@ -26,9 +26,7 @@ package struct Sessions {
   }
 
   package func list(_ page: PageRequest, state: Session.State? = nil, for app: AppName? = nil)
-    throws(Failure) -> Page<
-      Session
-    >
+    throws(Failure) -> Page<Session>
   {
     try page.page(of: registry.store.all.filter { $0.app == app }.map(registry.session)) {
       state == nil || $0.state == state
@@ -66,7 +64,7 @@ package struct Sessions {
     try await eraser.erase { () async throws(Failure) in try await delete(id) }
   }
 
-  /// The files keep no trace of what `deleteMore` deletes either.
+  /// Leaves and erases the app's sessions. What `deleteMore` deletes is purged with them.
   func eraseAll(of app: AppName, then deleteMore: () async throws(Failure) -> Void)
     async throws(Failure)
   {

@@ -54,8 +54,8 @@ struct SavedSettings: Sendable {
     try save(clearable: change.sendLimit, as: "sendLimit", in: connection)
   }
 
-  static func save(completedRelay link: String, in connection: Connection) throws {
-    try save(link, as: "completedRelay", in: connection)
+  static func save(completedRelay url: String, in connection: Connection) throws {
+    try save(url, as: "completedRelay", in: connection)
   }
 
   /// `.some(nil)` clears the setting.

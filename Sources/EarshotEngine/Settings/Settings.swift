@@ -53,11 +53,11 @@ package final class Settings {
         "\"sendLimit\" is in bytes a second, from \(Limits.sendLimit.lowerBound) to "
           + "\(Limits.sendLimit.upperBound). Give null for no limit.")
     }
-    var link = relayURL
+    var url = relayURL
     var change = wanted
     if let text = wanted.relay {
-      link = try text.map(RelayURL.init)
-      change.relay = .some(link?.text)
+      url = try text.map(RelayURL.init)
+      change.relay = .some(url?.text)
     }
     try await context.database.write { [change] in try SavedSettings.save(change, in: $0) }
 
@@ -71,7 +71,7 @@ package final class Settings {
     current.localsendPin = change.localsendPin ?? current.localsendPin
     current.sendLimit = change.sendLimit ?? current.sendLimit
     throttle.bytesPerSecond = current.sendLimit
-    if change.relay != nil { relayURL = link }
+    if change.relay != nil { relayURL = url }
     context.report(.settingsChanged)
     context.emit(.selfUpdated(current))
     return current

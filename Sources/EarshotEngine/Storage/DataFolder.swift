@@ -80,7 +80,8 @@ package final class DataFolder: Sendable {
       return try Database(path: "\(path)/\(name)", runtime: runtime)
     } catch {
       let logSize = (try? FileStatus(path: "\(path)/\(name)-wal"))?.size ?? 0
-      let room = error == .diskFull ? " Nothing is lost, and \(logSize >> 20 + 2) MiB will do." : ""
+      let room =
+        error == .diskFull ? " Nothing is lost, and \((logSize >> 20) + 2) MiB will do." : ""
       throw Failure("database_unusable", "Cannot open \(path)/\(name). \(error)\(room)")
     }
   }

@@ -7,4 +7,9 @@ extension Array {
       return total <= limit
     }
   }
+
+  /// The last element of that prefix, or the first if it alone is larger. Nil if there is none.
+  func lastOfSlice(totalling limit: Int, _ size: (Element) -> Int) -> Element? {
+    prefix(totalling: limit, size).last ?? first
+  }
 }

@@ -5,9 +5,9 @@ import EarshotSystem
 /// One end of a stream that has not settled: its state, its link, and the timers that end it.
 @Network
 final class LiveStream {
-  private static let readerLimit = Duration.seconds(60)
+  private static let readerTimeout = Duration.seconds(60)
   /// Long enough for a change of route. A stream does not wait for a peer that is away.
-  private static let gapLimit = Duration.seconds(8)
+  private static let reconnectTimeout = Duration.seconds(8)
   private static let progressInterval = Duration.milliseconds(250)
 
   private(set) var stream: ByteStream
@@ -15,7 +15,7 @@ final class LiveStream {
   var link: (any StreamLink)? {
     didSet {
       if link !== oldValue { oldValue?.close() }
-      if link != nil { gap.cancel() }
+      if link != nil { reconnect.cancel() }
       wake()
     }
   }
@@ -25,7 +25,7 @@ final class LiveStream {
   private let runtime: Runtime
   private let report: (Event) -> Void
   private let changed: Waiters<Bool>
-  private let noReader, gap, progress: OneShotTimer
+  private let noReader, reconnect, progress: OneShotTimer
   private var lastProgress: (time: Instant, transferred: Int64)
 
   init(_ stream: ByteStream, runtime: Runtime, report: @escaping (Event) -> Void) {
@@ -33,11 +33,11 @@ final class LiveStream {
     self.runtime = runtime
     self.report = report
     changed = Waiters(runtime)
-    (noReader, gap, progress) = (
+    (noReader, reconnect, progress) = (
       OneShotTimer(runtime), OneShotTimer(runtime), OneShotTimer(runtime)
     )
     lastProgress = (runtime.now, 0)
-    noReader.set(after: Self.readerLimit) { [weak self] in self?.end(.failed, .noReader) }
+    noReader.set(after: Self.readerTimeout) { [weak self] in self?.end(.failed, .noReader) }
   }
 
   var isSettled: Bool { stream.state.isSettled }
@@ -66,14 +66,16 @@ final class LiveStream {
   /// Drops the link. The stream fails with `cause` unless another comes soon.
   func interrupt(_ cause: Failure) {
     link = nil
-    if !gap.isSet { gap.set(after: Self.gapLimit) { [weak self] in self?.end(.failed, cause) } }
+    if !reconnect.isSet {
+      reconnect.set(after: Self.reconnectTimeout) { [weak self] in self?.end(.failed, cause) }
+    }
   }
 
   func end(_ state: ByteStream.State, _ error: Failure? = nil) {
     guard !isSettled else { return }
     (stream.state, stream.error, stream.bytesPerSecond) = (state, error, 0)
     link = nil
-    for timer in [noReader, gap, progress] { timer.cancel() }
+    for timer in [noReader, reconnect, progress] { timer.cancel() }
     report(.streamUpdated(stream))
   }
 

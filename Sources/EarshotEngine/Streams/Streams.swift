@@ -11,7 +11,7 @@ package final class Streams: ExpiringWork {
   package typealias Source = @Sendable () async throws -> [UInt8]?
 
   /// For each `Flow` and direction. Every stream has a thread and a window of memory.
-  private static let limitPerPeer = 32
+  private static let limitPerFlow = 32
 
   private let context: EngineContext
   private let peers: PeerRegistry
@@ -50,9 +50,9 @@ package final class Streams: ExpiringWork {
     return outcome
   }
 
-  package func list(_ page: PageRequest, for app: AppName? = nil) throws(Failure) -> Page<
-    ByteStream
-  > {
+  package func list(_ page: PageRequest, for app: AppName? = nil) throws(Failure)
+    -> Page<ByteStream>
+  {
     try page.page(of: history.all(of: app).map { live[$0.id]?.stream ?? $0 })
   }
 
@@ -130,10 +130,10 @@ package final class Streams: ExpiringWork {
 
   private func hasRoom(with peer: PeerID, in session: SessionID, _ direction: Direction) -> Bool {
     let flow = context.flow(with: peer, in: session)
-    return live.values.lazy.map(\.stream).count {
+    let count = live.values.lazy.map(\.stream).count {
       $0.direction == direction && context.flow(with: $0.peer, in: $0.session) == flow
     }
-      < Self.limitPerPeer
+    return count < Self.limitPerFlow
   }
 
   private func begin(
@@ -184,7 +184,7 @@ package final class Streams: ExpiringWork {
     }
     let refusal =
       sessions.access.refusal(of: peer, in: offer.session)
-      ?? (offer.isResuming ? Self.forgotten : nil)
+      ?? (offer.isResuming ? Self.readerRestarted : nil)
       ?? (hasRoom(with: peer, in: offer.session, .incoming) ? nil : Self.tooMany)
     if let refusal {
       send(
@@ -234,11 +234,11 @@ package final class Streams: ExpiringWork {
     return live.values.compactMap(\.drain?.time).min()
   }
 
-  private static let forgotten = Failure(
+  private static let readerRestarted = Failure(
     "peer_restarted",
     "The reading gateway has restarted, and streams are not stored. Write it again.")
   private static let tooMany = Failure.tooMany(
-    "too_many_streams", "\(limitPerPeer) streams flow that way already. Wait for one to end.")
+    "too_many_streams", "\(limitPerFlow) streams flow that way already. Wait for one to end.")
 
   private static func settled(_ stream: ByteStream) -> Failure {
     Failure("stream_settled", "The stream is over: its state is \(stream.state.rawValue).")

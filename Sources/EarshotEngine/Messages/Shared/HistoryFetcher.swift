@@ -9,7 +9,7 @@ import EarshotSystem
 /// puts no more than a page ahead of others' messages.
 @Network
 final class HistoryFetcher {
-  private final class Exchange {
+  private final class PendingRequest {
     let number: Int64
     var page: HistoryPage?
 
@@ -26,7 +26,7 @@ final class HistoryFetcher {
   private let driver: any PrimaryDriver
   private let verifier: any WorkQueue
   private let changes: Waiters<Flow>
-  private var exchanges: [Flow: Exchange] = [:]
+  private var requests: [Flow: PendingRequest] = [:]
   private var lastNumber: Int64 = 0
 
   init(
@@ -75,16 +75,16 @@ final class HistoryFetcher {
   }
 
   func receive(_ page: HistoryPage, from peer: PeerID) {
-    for (flow, exchange) in exchanges where flow.peer == peer && exchange.number == page.request {
-      exchange.page = page
+    for (flow, pending) in requests where flow.peer == peer && pending.number == page.request {
+      pending.page = page
       changes.wake(flow)
     }
   }
 
   /// What was asked over the earlier link will not be answered.
   func linkChanged(to peer: PeerID) {
-    for flow in exchanges.keys.filter({ $0.peer == peer }).sorted() {
-      exchanges[flow] = nil
+    for flow in requests.keys.filter({ $0.peer == peer }).sorted() {
+      requests[flow] = nil
       changes.wake(flow)
     }
   }
@@ -93,25 +93,25 @@ final class HistoryFetcher {
   private func page(for turn: HistoryBook.Turn) async throws(Failure) -> HistoryPage? {
     let session = turn.summary.session
     let flow = context.flow(with: turn.peer, in: session)
-    await changes.wait(for: flow, atMost: Self.timeout) { exchanges[flow] == nil }
-    guard exchanges[flow] == nil, peers.isLinked(turn.peer) else { return nil }
+    await changes.wait(for: flow, atMost: Self.timeout) { requests[flow] == nil }
+    guard requests[flow] == nil, peers.isLinked(turn.peer) else { return nil }
     lastNumber += 1
-    let exchange = Exchange(number: lastNumber)
-    exchanges[flow] = exchange
+    let pending = PendingRequest(number: lastNumber)
+    requests[flow] = pending
     defer {
-      if exchanges[flow] === exchange { exchanges[flow] = nil }
+      if requests[flow] === pending { requests[flow] = nil }
       changes.wake(flow)
     }
     let known = try await context.database.write {
       try HistoryMemberTable(connection: $0, session: session).versionVector(margin: turn.margin)
     }
-    guard exchanges[flow] === exchange else { return nil }
+    guard requests[flow] === pending else { return nil }
     let request = HistoryRequest(
-      session: session, number: exchange.number, after: turn.after, known: known)
+      session: session, number: pending.number, after: turn.after, known: known)
     driver.send(.request(request), to: turn.peer)
     await changes.wait(for: flow, atMost: Self.timeout) {
-      exchange.page != nil || exchanges[flow] !== exchange
+      pending.page != nil || requests[flow] !== pending
     }
-    return exchange.page
+    return pending.page
   }
 }

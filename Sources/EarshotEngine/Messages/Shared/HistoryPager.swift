@@ -21,7 +21,8 @@ struct HistoryPager: Sendable {
     for _ in 0..<Self.span / Self.step {
       let lines = try table.log(after: through, limit: Self.step)
       for line in lines {
-        // A number says nothing of an entry that shares it with another.
+        // A fork is always sent, since `known` cannot tell which of two entries with one number
+        // the member has.
         if line.isFork || line.number > request.known[line.author, default: 0] {
           guard try !hasQueuedUnshared(in: cleared..<max(cleared, line.ownPosition), connection),
             let entry = try table.entry(line.id),

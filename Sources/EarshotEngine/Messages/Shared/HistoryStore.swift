@@ -35,6 +35,7 @@ final class HistoryStore {
   ) {
     let size = Int64(entries.reduce(0) { $0 + $1.entry.size })
     guard let authors = driver.authors(of: session), hasRoom(for: size) else {
+      // An empty write is a barrier, which keeps this report behind those of earlier writes.
       return context.database.write { _ in
       } then: { _ in
         report(nil) {}
@@ -44,10 +45,11 @@ final class HistoryStore {
       session: session, entries: entries, supplier: supplier, authors: authors,
       blocked: authors.admitted.filter(peers.isBlocked), now: context.runtime.date)
     context.database.write(intake.run) { [self, app = context.sessionApps[session]] outcome in
-      guard case .success(let result) = outcome else {
-        if case .failure(let failure) = outcome {
-          Log.error("Cannot save the shared history of \(session): \(failure)")
-        }
+      let result: HistoryIntake.Result
+      do {
+        result = try outcome.get()
+      } catch {
+        Log.error("Cannot save the shared history of \(session): \(error)")
         return report(nil) {}
       }
       report(result) {
@@ -57,12 +59,13 @@ final class HistoryStore {
       }
       if result.hasNewsOfDeliveries { markDeliveries(in: session) }
       if result.hasGrown {
-        context.report(.historyGrew(session, owesAcknowledgement: result.owesAcknowledgement))
+        context.report(.sharedHistoryGrew(session, owesAcknowledgement: result.owesAcknowledgement))
       }
     }
   }
 
-  /// Shows what came from authors before the roster had them. Every intake begins with that.
+  /// Shows the messages that arrived before their authors were in the roster. Every
+  /// `HistoryIntake` begins with that, so one without entries does it.
   func releaseWithheld(in session: SessionID) {
     take([], of: session, from: context.me) { _, announce in announce() }
   }
@@ -81,7 +84,8 @@ final class HistoryStore {
     return hasAll
   }
 
-  /// Writes report in order, so the round that finds nothing has seen all that was reported before it.
+  /// Marks deliveries slice by slice, until a write finds none. A call meanwhile can be skipped:
+  /// writes report in order, so the slice under way sees whatever that call was made for.
   func markDeliveries(in session: SessionID) {
     guard marking.insert(session).inserted else { return }
     context.retries.write("what members have of a shared history") {

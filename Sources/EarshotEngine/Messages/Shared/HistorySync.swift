@@ -11,7 +11,7 @@ final class HistorySync {
   private final class Group {
     var book = HistoryBook()
     var isOpen = true
-    /// Each partner's, when it was added to the book.
+    /// The access that each partner had when it was added to `book`.
     var access: [PeerID: HistoryAccess] = [:]
     let timer: OneShotTimer
 

@@ -175,8 +175,7 @@ struct HistoryTable {
       WHERE session = \(session) ORDER BY cursor DESC LIMIT \(limit)
       """
     ) { try (cursor: $0.next(Int64.self), size: $0.next(Int.self)) }
-    guard let newest = rows.first else { return false }
-    let oldest = rows.prefix(totalling: bytes, \.size).last ?? newest
+    guard let oldest = rows.lastOfSlice(totalling: bytes, \.size) else { return false }
     try connection.run(
       "DELETE FROM history_entries WHERE session = \(session) AND cursor >= \(oldest.cursor)")
     return true

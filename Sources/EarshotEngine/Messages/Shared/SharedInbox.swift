@@ -4,8 +4,8 @@ import EarshotModels
 import EarshotRuntime
 import EarshotSystem
 
-/// Takes the shared messages that come straight from their authors, and passes all other reliable
-/// ones on to the `Inbox` or the `UnstoredInbox`.
+/// Takes the shared messages that come straight from their authors, and passes all others on
+/// to the `Inbox` or the `UnstoredInbox`.
 ///
 /// A shared message waits for its signature to be verified, and for its parents. What its author has
 /// sent into that session since waits behind it, which keeps the author's order.
@@ -15,6 +15,13 @@ final class SharedInbox {
     case unverified(Envelope, HistoryEntry)
     case stored(Envelope)
     case unstored(Envelope, number: Int64)
+
+    var size: Int {
+      switch self {
+      case .unverified(_, let entry): entry.size
+      case .stored(let envelope), .unstored(let envelope, _): envelope.quotaBytes
+      }
+    }
   }
 
   /// What waits in one flow, of one link.
@@ -35,7 +42,7 @@ final class SharedInbox {
   }
 
   /// How long a message waits for its parents. After that it is left to `HistorySync`.
-  static let parentTimeout = Duration.seconds(3)
+  private static let parentTimeout = Duration.seconds(3)
   private static let batchLimit = 64
 
   private let context: EngineContext
@@ -91,11 +98,8 @@ final class SharedInbox {
   }
 
   func logGrew(in session: SessionID) {
-    for (flow, backlog) in backlogs.filter({ $1.verified?.session == session }).sorted(by: {
-      $0.key < $1.key
-    }) {
-      advance(flow, backlog)
-    }
+    let waiting = backlogs.filter { $1.verified?.session == session }
+    for (flow, backlog) in waiting.sorted(by: { $0.key < $1.key }) { advance(flow, backlog) }
   }
 
   // MARK: Holding back
@@ -118,7 +122,7 @@ final class SharedInbox {
     let flow = context.flow(with: peer, in: session)
     let backlog = backlogs[flow] ?? Backlog(context.runtime)
     backlogs[flow] = backlog
-    backlog.bytes += Self.size(of: arrival)
+    backlog.bytes += arrival.size
     guard backlog.bytes <= Inbox.uncommittedLimit else {
       backlogs[flow] = nil
       return driver.disconnect(peer, because: .protocolViolation(FormatError.outrunsReceipts))
@@ -130,13 +134,6 @@ final class SharedInbox {
       backlog.othersWaiting += 1
     }
     if backlog.verified == nil { advance(flow, backlog) }
-  }
-
-  private static func size(of arrival: Arrival) -> Int {
-    switch arrival {
-    case .unverified(_, let entry): entry.size
-    case .stored(let envelope), .unstored(let envelope, _): DeliveryTable.size(of: envelope)
-    }
   }
 
   private func advance(_ flow: Flow, _ backlog: Backlog) {
@@ -152,7 +149,7 @@ final class SharedInbox {
         return verifyNext(of: envelope.session, flow, backlog)
       }
       _ = backlog.arrivals.popFirst()
-      backlog.bytes -= Self.size(of: arrival)
+      backlog.bytes -= arrival.size
       backlog.othersWaiting -= 1
       switch arrival {
       case .stored(let envelope): inbox.receive(envelope, mode: .reliable, from: flow.peer)
@@ -201,9 +198,9 @@ final class SharedInbox {
       return advance(flow, backlog)
     }
     backlog.isBusy = true
-    unstored.keepPlace(in: flow)
+    unstored.reserveSlot(in: flow)
     store.take(entries, of: session, from: flow.peer) { [self] result, announce in
-      unstored.takePlace(in: flow, announce)
+      unstored.fillSlot(in: flow, announce)
       backlog.isBusy = false
       let taken = result?.taken ?? 0
       answer(taken, refusal: nil, flow, backlog)

@@ -1,25 +1,5 @@
-import EarshotDomain
 import EarshotModels
 import EarshotSystem
-
-/// An unstored message at its sender.
-final class UnstoredSend {
-  let number: Int64
-  let envelope: Envelope
-  /// The position of the latest stored message that was sent before it.
-  let barrier: Int64
-  /// As callers see it.
-  var message: Message
-
-  init(number: Int64, _ envelope: Envelope, behind barrier: Int64, as message: Message) {
-    self.number = number
-    self.envelope = envelope
-    self.barrier = barrier
-    self.message = message
-  }
-
-  var size: Int { envelope.body.count }
-}
 
 /// The latest unstored messages of one app that have settled, for callers who ask afterwards.
 final class UnstoredHistory {

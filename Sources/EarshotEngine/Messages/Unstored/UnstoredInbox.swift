@@ -12,7 +12,7 @@ import EarshotSystem
 package final class UnstoredInbox {
   private enum Arrival {
     case unstored(Envelope, number: Int64)
-    /// The place of a message that the `Inbox` is storing.
+    /// The slot of a message that is being written to the database.
     case stored
   }
 
@@ -31,6 +31,7 @@ package final class UnstoredInbox {
   /// An honest sender stays below it, even with a full window on a link that was replaced.
   private static let heldLimit =
     3 * (CongestionWindow.range.upperBound + Limits.reliableMessageBytes)
+  private static let receiptsDueLimit = 4 * SendWindow.countLimit
 
   private let context: EngineContext
   private let peers: PeerRegistry
@@ -50,7 +51,7 @@ package final class UnstoredInbox {
   package func setCongested(_ isCongested: Bool, for app: AppName?) {
     guard isCongested != congested.contains(app) else { return }
     congested.formSymmetricDifference([app])
-    // Posted, since the feed says so while it takes an event or hands one out.
+    // Posted, since the feed calls this in the middle of taking an event or handing one out.
     if !isCongested {
       Network.post { [self] in states.keys.filter { $0.app == app }.sorted().forEach(release) }
     }
@@ -69,13 +70,13 @@ package final class UnstoredInbox {
       }
       return
     }
-    guard state.heldBytes <= Self.heldLimit, state.receiptsDue.count <= 4 * SendWindow.countLimit
+    guard state.heldBytes <= Self.heldLimit, state.receiptsDue.count <= Self.receiptsDueLimit
     else {
       return driver.disconnect(peer, because: .protocolViolation(FormatError.outrunsReceipts))
     }
     state.lastArrived = number
     state.held.append(.unstored(envelope, number: number))
-    state.heldBytes += DeliveryTable.size(of: envelope)
+    state.heldBytes += envelope.quotaBytes
     release(flow, state)
   }
 
@@ -92,11 +93,11 @@ package final class UnstoredInbox {
 
   // MARK: For the `Inbox`, so that both kinds keep one order
 
-  /// Call it as a message that is to be stored arrives, and `takePlace` when its write has reported.
-  func keepPlace(in flow: Flow) { state(of: flow).held.append(.stored) }
+  /// Call it as a message that is to be stored arrives, and `fillSlot` when its write has reported.
+  func reserveSlot(in flow: Flow) { state(of: flow).held.append(.stored) }
 
   /// Runs `announce` after all that arrived before that message.
-  func takePlace(in flow: Flow, _ announce: () -> Void) {
+  func fillSlot(in flow: Flow, _ announce: () -> Void) {
     let state = state(of: flow)
     while case .unstored(let envelope, let number)? = state.held.popFirst() {
       deliver(envelope, number: number, in: flow, state)
@@ -109,7 +110,7 @@ package final class UnstoredInbox {
 
   private func state(of flow: Flow) -> FlowState {
     if let state = states[flow] { return state }
-    if states.count >= Inbox.maxRefusedPeers {
+    if states.count >= Inbox.maxTrackedFlows {
       states = states.filter {
         !$0.value.held.isEmpty || peers.isLinked($0.key.peer)
           || !sessions.sessions(with: $0.key.peer).isEmpty
@@ -133,12 +134,10 @@ package final class UnstoredInbox {
   }
 
   private func deliver(_ envelope: Envelope, number: Int64, in flow: Flow, _ state: FlowState) {
-    state.heldBytes -= DeliveryTable.size(of: envelope)
+    state.heldBytes -= envelope.quotaBytes
     state.lastAnswered = number
     let now = context.runtime.date
-    let refusal =
-      sessions.access.refusal(of: envelope, from: flow.peer)
-      ?? (envelope.hasExpired(at: now) ? .expired : nil)
+    let refusal = sessions.access.refusal(of: envelope, from: flow.peer, at: now)
     if let refusal {
       if state.refusals.count == SendWindow.countLimit { state.refusals.removeFirst() }
       state.refusals.append((number, refusal))
@@ -154,7 +153,7 @@ package final class UnstoredInbox {
     guard refusal == nil else {
       return driver.acknowledge(unstored: [number], refusal: refusal, to: flow.peer)
     }
-    if state.receiptsDue.count <= 4 * SendWindow.countLimit { state.receiptsDue.append(number) }
+    if state.receiptsDue.count <= Self.receiptsDueLimit { state.receiptsDue.append(number) }
     flushSoon(flow, state)
   }
 

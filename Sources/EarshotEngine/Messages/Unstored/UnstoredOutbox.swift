@@ -13,9 +13,9 @@ final class UnstoredOutbox: ExpiringWork {
   private typealias Item = UnstoredQueue.Item
 
   /// How long a full queue holds its sender: longer than a receiver waits for a stalled reader.
-  private static let roomLimit = Duration.seconds(90)
+  private static let roomTimeout = Duration.seconds(90)
   /// The same without a link: long enough for a change of route.
-  private static let gapLimit = Duration.seconds(10)
+  private static let reconnectTimeout = Duration.seconds(10)
   /// A check of the deadlines visits each message, so the more there are, the rarer it is.
   private static let pausePerMessage = Duration.microseconds(100)
 
@@ -53,9 +53,10 @@ final class UnstoredOutbox: ExpiringWork {
 
   /// If the queue is still full afterwards, the next delivery in this flow fails.
   func waitForRoom(in flow: Flow) async {
-    let end = context.runtime.now + Self.roomLimit
+    let end = context.runtime.now + Self.roomTimeout
     while let queue = queues[flow], queue.isFull, !Task.isCancelled {
-      let left = min(end, queue.linkLost.map { $0 + Self.gapLimit } ?? end) - context.runtime.now
+      let reconnectEnd = queue.linkLostAt.map { $0 + Self.reconnectTimeout }
+      let left = min(end, reconnectEnd ?? end) - context.runtime.now
       guard left > .zero else { return }
       await room.wait(for: flow, atMost: left)
     }
@@ -78,10 +79,12 @@ final class UnstoredOutbox: ExpiringWork {
     if deliveries.allSatisfy({ $0.state != .queued }) { history(of: app).add(sent) }
     for (queue, delivery) in zip(queues, deliveries) where delivery.state == .queued {
       let item = Item(sent)
-      if queue.linkLost != nil { item.absence = context.runningTime + Limits.unstoredAbsence }
+      if queue.linkLostAt != nil {
+        item.absenceDeadline = context.runningTime + Limits.unstoredAbsence
+      }
       let isNext = queue.first == nil
       queue.append(item)
-      if item.absence != nil || envelope.expiresAt != nil { watchDeadlines(of: [item]) }
+      if item.absenceDeadline != nil || envelope.expiresAt != nil { watchDeadlines(of: [item]) }
       if isNext { context.report(.unstoredQueueChanged(queue.flow)) }
     }
     return message
@@ -97,7 +100,8 @@ final class UnstoredOutbox: ExpiringWork {
 
   private func queue(of flow: Flow) -> UnstoredQueue {
     if let queue = queues[flow] { return queue }
-    let queue = UnstoredQueue(flow, linkLost: peers.isLinked(flow.peer) ? nil : context.runtime.now)
+    let queue = UnstoredQueue(
+      flow, linkLostAt: peers.isLinked(flow.peer) ? nil : context.runtime.now)
     queues[flow] = queue
     return queue
   }
@@ -110,7 +114,7 @@ final class UnstoredOutbox: ExpiringWork {
   }
 
   private func queues(to peer: PeerID? = nil) -> [UnstoredQueue] {
-    queues.values.filter { $0.flow.peer == peer ?? $0.flow.peer }.sorted { $0.flow < $1.flow }
+    queues.values.filter { peer == nil || $0.flow.peer == peer }.sorted { $0.flow < $1.flow }
   }
 
   // MARK: For the `Outbox`, which keeps the order of both kinds
@@ -151,9 +155,9 @@ final class UnstoredOutbox: ExpiringWork {
     for queue in queues(to: peer) {
       for item in queue.items where !item.hasFailed {
         if let cause = cause ?? overdueCause(of: item) { settle(item, in: queue.flow, cause) }
-        item.absence = nil
+        item.absenceDeadline = nil
       }
-      queue.linkLost = nil
+      queue.linkLostAt = nil
       queue.rewind()
       room.wake(queue.flow)
     }
@@ -161,10 +165,10 @@ final class UnstoredOutbox: ExpiringWork {
 
   func linkDown(to peer: PeerID) {
     let deadline = context.runningTime + Limits.unstoredAbsence
-    for queue in queues(to: peer) where queue.linkLost == nil {
-      queue.linkLost = context.runtime.now
+    for queue in queues(to: peer) where queue.linkLostAt == nil {
+      queue.linkLostAt = context.runtime.now
       queue.rewind()
-      for item in queue.items { item.absence = deadline }
+      for item in queue.items { item.absenceDeadline = deadline }
       watchDeadlines(of: queue.items)
       changed(queue)
     }
@@ -180,7 +184,8 @@ final class UnstoredOutbox: ExpiringWork {
     }
   }
 
-  /// It has a timer of its own, since each check of the `DeadlineScheduler` visits the database.
+  /// Always returns nil, and sets `timer` for the next deadline instead. Leaving that to the
+  /// `DeadlineScheduler` would cost a database write for each check.
   @discardableResult
   func failOverdue() -> RunningTime? {
     let (date, now) = (context.runtime.date, context.runningTime)
@@ -219,11 +224,11 @@ final class UnstoredOutbox: ExpiringWork {
   private func overdueCause(of item: Item, at date: Date, _ now: RunningTime) -> Failure? {
     if item.sent.envelope.hasExpired(at: date) { return .expired }
     if let drain = item.drain, drain.time <= now { return drain.cause }
-    return item.absence.map { $0 <= now } == true ? .absentWhileUnstored : nil
+    return item.absenceDeadline.map { $0 <= now } == true ? .absentWhileUnstored : nil
   }
 
   private func watchDeadlines(of items: [Item]) {
-    let waits = [items.compactMap(\.absence).min(), items.compactMap(\.drain?.time).min()]
+    let waits = [items.compactMap(\.absenceDeadline).min(), items.compactMap(\.drain?.time).min()]
     let dates =
       waits.map { $0.map { context.runtime.date + ($0 - context.runningTime) } }
       + [items.compactMap(\.sent.envelope.expiresAt).min().map(Date.init(milliseconds:))]
@@ -242,7 +247,7 @@ final class UnstoredOutbox: ExpiringWork {
   }
 
   private func changed(_ queue: UnstoredQueue) {
-    if queue.count == 0, queue.linkLost != nil { queues[queue.flow] = nil }
+    if queue.count == 0, queue.linkLostAt != nil { queues[queue.flow] = nil }
     room.wake(queue.flow)
     context.report(.unstoredQueueChanged(queue.flow))
   }

@@ -9,7 +9,7 @@ final class UnstoredQueue {
   final class Item {
     let sent: UnstoredSend
     /// When it fails unless a link comes first.
-    var absence: RunningTime?
+    var absenceDeadline: RunningTime?
     var drain: DrainDeadline?
     /// One that has failed in flight keeps its place in the window until its receipt comes.
     var hasFailed = false
@@ -21,16 +21,16 @@ final class UnstoredQueue {
 
   let flow: Flow
   /// When its link went down, while there is none.
-  var linkLost: Instant?
+  var linkLostAt: Instant?
   private var waiting = Queue<Item>()
   private var inFlight: [Int64: Item] = [:]
   private var bytes = 0
   private var bytesInFlight = 0
   private var congestion = CongestionWindow()
 
-  init(_ flow: Flow, linkLost: Instant?) {
+  init(_ flow: Flow, linkLostAt: Instant?) {
     self.flow = flow
-    self.linkLost = linkLost
+    self.linkLostAt = linkLostAt
   }
 
   var count: Int { waiting.count + inFlight.count }
