@@ -25,10 +25,18 @@ final class SharedChecksum: @unchecked Sendable {
 /// Lets the transfers that send one file to the members of a group find its `SharedChecksum`.
 final class ChecksumPool: Sendable {
   struct Key: Equatable {
-    let source: Source.ID
-    let path: RelativePath
+    private let source: Source.ID
+    private let path: RelativePath
     /// Nil for an upload, whose copy in the spool never changes.
-    let version: VersionTag?
+    private let version: VersionTag?
+    /// These two tell the files of an upload apart, since several may have one path.
+    private let start: Int64
+    private let size: Int64
+
+    init(_ file: SourceEntry, of source: Source) {
+      (self.source, path, version) = (source.id, file.entry.path, file.entry.version)
+      (start, size) = (file.start, file.size)
+    }
   }
 
   private struct Entry {

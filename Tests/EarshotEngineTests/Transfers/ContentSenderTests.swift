@@ -84,9 +84,9 @@ import Testing
       { false }
     }
 
-    func send(to sink: Sink) async throws {
+    func send(_ other: OutgoingContent? = nil, to sink: Sink) async throws {
       let sender = ContentSender(
-        content, spool: spool, upload: nil, digest: RunningDigest(), checksums: checksums,
+        other ?? content, spool: spool, upload: nil, digest: RunningDigest(), checksums: checksums,
         activity: TransferActivity(), runtime: Runtime(clock: clock))
       try await sender.send(.random(), to: sink) { _ in }
     }
@@ -107,9 +107,8 @@ import Testing
     // The dates of a file that is younger than the kernel's tick vouch for nothing.
     usleep(12_000)
     var list = RecordReader<SourceEntry>(try tree.spool.file(tree.content.source.listName))
-    let entry = try #require(try list.next()).entry
-    let shared = tree.checksums.checksum(
-      for: .init(source: tree.content.source.id, path: entry.path, version: entry.version))
+    let listed = try #require(try list.next())
+    let shared = tree.checksums.checksum(for: .init(listed, of: tree.content.source))
     let fast = Sink(
       meddle: { if $0 == 2, isRewritten { try Self.rewrite($1, as: 7) } }, path: tree.path)
     let slow = Sink(
@@ -118,6 +117,30 @@ import Testing
     for received in [slow, fast].map({ $0.received.withLock { $0 } }) {
       #expect(received.isWhole && received.data == Self.version(isRewritten ? 7 : 0))
       #expect((received.digest == .checksum(shared.value)) == !isRewritten)
+    }
+  }
+
+  @Test func twoUploadedFilesOfOnePathShareNoChecksum() async throws {
+    struct Pieces: Upload {
+      var rest: ArraySlice<UploadPiece>
+      mutating func next() -> UploadPiece? { rest.popFirst() }
+    }
+    let tree = try Tree()
+    let path = RelativePath(["folder", "file"].map(FileName.init(fitting:)))
+    let pieces: [UploadPiece] = [1, 2].flatMap {
+      [.entry(path, .file, FileAttributes()), .bytes(ArraySlice(Self.version($0)))]
+    }
+    let writer = SpoolWriter(
+      Pieces(rest: pieces[...]), into: tree.spool, fingerprinting: false,
+      runtime: Runtime(clock: tree.clock))
+    let upload = try await tree.clock.fastForward { try await writer.copyRest()[0] }
+    let fast = Sink(meddle: { _, _ in }, path: tree.path)
+    let slow = Sink(
+      meddle: { _, _ in }, path: tree.path,
+      afterFirstPiece: { try await tree.send(upload, to: fast) })
+    try await tree.clock.fastForward { try await tree.send(upload, to: slow) }
+    for received in [slow, fast].map({ $0.received.withLock { $0 } }) {
+      #expect(received.isWhole && received.data == Self.version(2))
     }
   }
 

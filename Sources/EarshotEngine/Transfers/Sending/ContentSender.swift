@@ -184,8 +184,7 @@ actor ContentSender {
   }
 
   private func sharedChecksum(of file: SourceEntry) -> SharedChecksum {
-    checksums.checksum(
-      for: .init(source: content.source.id, path: file.entry.path, version: file.entry.version))
+    checksums.checksum(for: .init(file, of: content.source))
   }
 
   /// Sends the file's entry and the rest of its data, and returns the hashes of all of it. Nil if it
