@@ -78,16 +78,26 @@ final class KeptContent: ExpiringWork {
 
   /// Drops the oldest items on the disk of `folder`, if that leaves room for `bytes`. Returns whether
   /// it has dropped any.
-  @discardableResult
   func makeRoom(for bytes: Int64, in folder: String) async -> Bool {
-    guard var (lacking, candidates) = await shortage(of: bytes, in: folder),
-      candidates.reduce(0, { $0 + $1.bytes }) >= lacking
-    else { return false }
-    while lacking > 0, let oldest = candidates.popLast() {
-      lacking -= oldest.bytes
-      await drop(oldest.record.id)
+    var hasDropped = false
+    // It is measured again, since a copy in the spool goes only with the last transfer that needs it.
+    while var (lacking, candidates) = await shortage(of: bytes, in: folder),
+      Self.bytes(of: candidates) >= lacking
+    {
+      while lacking > 0, let oldest = candidates.popLast() {
+        lacking -= oldest.bytes
+        await drop(oldest.record.id)
+      }
+      hasDropped = true
     }
-    return true
+    return hasDropped
+  }
+
+  /// An upload to several members has one copy for all of them.
+  private static func bytes(of items: [Item]) -> Int64 {
+    var counted: Set<Source.ID> = []
+    return items.filter { $0.record.source.map { counted.insert($0.id).inserted } ?? true }
+      .reduce(0) { $0 + $1.bytes }
   }
 
   func bringForward(to drain: DrainDeadline) {}

@@ -132,7 +132,7 @@ import Testing
     }
     let writer = SpoolWriter(
       Pieces(rest: pieces[...]), into: tree.spool, fingerprinting: false,
-      runtime: Runtime(clock: tree.clock))
+      runtime: Runtime(clock: tree.clock), makeRoom: { _ in false })
     let upload = try await tree.clock.fastForward { try await writer.copyRest()[0] }
     let fast = Sink(meddle: { _, _ in }, path: tree.path)
     let slow = Sink(

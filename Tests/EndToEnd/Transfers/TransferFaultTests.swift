@@ -98,6 +98,32 @@ import Testing
     #expect(try bob.names(in: "downloads").filter { !$0.hasPrefix(".") }.isEmpty)
   }
 
+  @Test(arguments: ["curl -T big", "curl -T - <big"])
+  func anUploadThatIsKeptForSeveralMembersMakesWayForTheNext(upload: String) async throws {
+    let alice = try await TestGateway("alice", on: .start())
+    try await alice.host.mountDisk(megabytes: 40, at: alice.dataFolder)
+    try await alice.start()
+    var members: [TestGateway] = []
+    for name in ["bob", "carol"] {
+      let member = try await TestGateway(name, on: .start())
+      try await member.host.mountDisk(megabytes: 1, at: member.downloads)
+      try await member.start()
+      members.append(member)
+    }
+    let group = try await alice.makeGroup(with: members)
+    // A form is whole before it is offered, and so is kept when both members lack the room.
+    try await alice.host.shell(
+      "head -c 20M /dev/zero >big; curl -fsS -F f=@big \(alice.api)/sessions/\(group)/transfers")
+    try await alice.wait(for: "/transfers") { $0.items.array.map(\.retryable) == [true, true] }
+
+    for member in members {
+      try await member.host.shell("mount -o remount,size=64m \(member.downloads)")
+    }
+    try await alice.host.shell(
+      "\(upload) -sS --fail-with-body \(alice.api)/sessions/\(group)/files/next")
+    try await alice.wait(for: "/transfers?state=completed") { $0.items.array.count == 2 }
+  }
+
   @Test(arguments: [false, true])
   func whatHadArrivedOnAFullDiskWaitsForARetryUnlessItsRoomIsNeeded(isNeeded: Bool) async throws {
     let (alice, bob, session) = try await pairedGateways()

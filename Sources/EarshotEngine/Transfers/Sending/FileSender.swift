@@ -122,11 +122,9 @@ package final class FileSender {
     let key = destination.key
     return try await idempotently(key, in: destination.session, upload: upload) {
       _ = try recipients(of: destination)
-      let writer = SpoolWriter(
-        upload, into: spool.folder, fingerprinting: key != nil, runtime: context.runtime)
+      let writer = makeWriter(for: upload, fingerprinting: key != nil)
       do {
-        await kept.makeRoom(for: length ?? 0, in: dataFolder.path)
-        try await writer.checkRoom(for: length ?? 0)
+        try await writer.reserve(length ?? 0)
         let contents = try await writer.copyRest()
         guard !contents.isEmpty else { throw Failure.noFiles }
         return try await offer(
@@ -149,14 +147,12 @@ package final class FileSender {
     let key = destination.key
     return try await idempotently(key, in: destination.session, upload: upload) {
       _ = try recipients(of: destination)
-      let writer = SpoolWriter(
-        upload, into: spool.folder, fingerprinting: key != nil, runtime: context.runtime)
+      let writer = makeWriter(for: upload, fingerprinting: key != nil)
       let transfers: [LiveTransfer]
       do {
         var summary = TransferSummary(name: name, kind: .file, size: length, files: 1)
         summary.details.holeBytes = attributes.holeBytes
-        await kept.makeRoom(for: summary.diskBytes, in: dataFolder.path)
-        try await writer.checkRoom(for: summary.diskBytes)
+        try await writer.reserve(summary.diskBytes)
         let source = try await writer.begin(name, with: attributes)
         guard try await writer.copyPiece() || length != nil else { throw Failure.emptyUpload }
         if destination.isUpdate {
@@ -173,6 +169,14 @@ package final class FileSender {
       }
       try await finish(transfers, from: writer, key: key)
       return transfers.map(\.transfer)
+    }
+  }
+
+  private func makeWriter(for upload: any Upload, fingerprinting: Bool) -> SpoolWriter {
+    SpoolWriter(
+      upload, into: spool.folder, fingerprinting: fingerprinting, runtime: context.runtime
+    ) {
+      [kept, dataFolder] in await kept.makeRoom(for: $0, in: dataFolder.path)
     }
   }
 
@@ -292,8 +296,7 @@ package final class FileSender {
         return try await work()
       }
       if let upload {
-        let reader = SpoolWriter(
-          upload, into: spool.folder, fingerprinting: true, runtime: context.runtime)
+        let reader = makeWriter(for: upload, fingerprinting: true)
         try await reader.discardRest()
         guard await reader.fingerprint == answer.fingerprint else { throw key.reuse }
       }

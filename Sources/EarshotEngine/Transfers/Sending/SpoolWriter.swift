@@ -36,6 +36,7 @@ actor SpoolWriter {
   private let spool: Folder
   private var upload: FingerprintedUpload?
   private var freeSpace: FreeSpaceGuard
+  private let makeRoom: @Sendable (Int64) async -> Bool
   private var drafts: [Draft] = []
   private var folders: [FileName: Int] = [:]
   private var current: Current?
@@ -43,7 +44,12 @@ actor SpoolWriter {
   private var bytesSinceWriteBack = 0
   let growth = UploadProgress()
 
-  init(_ upload: any Upload, into spool: Folder, fingerprinting: Bool, runtime: Runtime) {
+  /// `makeRoom` is asked when the disk lacks room for so many bytes, and returns whether it has made any.
+  init(
+    _ upload: any Upload, into spool: Folder, fingerprinting: Bool, runtime: Runtime,
+    makeRoom: @escaping @Sendable (Int64) async -> Bool
+  ) {
+    self.makeRoom = makeRoom
     worker = WorkerExecutor(runtime.worker(named: "spool"))
     self.runtime = runtime
     self.upload = FingerprintedUpload(upload, isWanted: fingerprinting)
@@ -56,7 +62,12 @@ actor SpoolWriter {
   /// Reads the upload to its end, and keeps nothing but its fingerprint.
   func discardRest() async throws { while try await nextPiece() != nil {} }
 
-  func checkRoom(for length: Int64) throws { try freeSpace.check(length) }
+  /// It is called for each piece too: the length may be unknown, and other uploads take room meanwhile.
+  func reserve(_ bytes: Int64) async throws {
+    while (try? freeSpace.spend(bytes)) == nil {
+      guard await makeRoom(bytes) else { return try freeSpace.spend(bytes) }
+    }
+  }
 
   /// Starts an upload that is one file, and whose pieces are only bytes.
   func begin(_ name: FileName, with attributes: FileAttributes) throws -> Source {
@@ -68,7 +79,9 @@ actor SpoolWriter {
   func copyPiece() async throws -> Bool {
     switch try await nextPiece() {
     case .entry(let path, let kind, let attributes): try begin(path, kind, attributes)
-    case .bytes(let bytes): try bytes.withUnsafeBytes(append)
+    case .bytes(let bytes):
+      try await reserve(Int64(bytes.count))
+      try bytes.withUnsafeBytes(append)
     case nil: return false
     }
     return true
@@ -143,7 +156,6 @@ actor SpoolWriter {
   private func append(_ bytes: UnsafeRawBufferPointer) throws {
     guard let current else { return }
     let offset = drafts[current.index].size
-    try freeSpace.spend(Int64(bytes.count))
     if current.isSparse {
       try current.data.append(leavingHoles: bytes, at: offset)
     } else {
