@@ -102,7 +102,10 @@ struct TestGuest: Sendable {
   }
 
   static func location(of created: TestResponse) throws -> String {
-    try #require(created.headers["location"], "\(created.status): \(created.text)")
+    guard let location = created.headers["location"] else {
+      throw TestFailure("No upload was created. \(created.status): \(created.text)")
+    }
+    return location
   }
 
   static func patchHeaders(at offset: Int) -> [String: String] {

@@ -33,9 +33,12 @@ struct PhoneTraffic: Sendable {
       let upload = try await guest.beginUpload(name, size: content.count)
       return try await eventually("the guest's upload ends", within: RetryingClient.limit) {
         () -> Bool? in
-        guard let offset = try await guest.offset(of: upload) else { return false }
-        let status = try await guest.patch(upload, at: offset, content.dropFirst(offset)).status
-        return status == 409 ? nil : status == 204
+        // As the page does, it goes on through any refusal for as long as the upload is there.
+        let head = try await guest.request("HEAD", upload, headers: TestGuest.tus)
+        guard ![404, 410].contains(head.status) else { return false }
+        guard let offset = head.headers["upload-offset"].flatMap({ Int($0) }) else { return nil }
+        return try await guest.patch(upload, at: offset, content.dropFirst(offset)).status == 204
+          ? true : nil
       }
     }
     try await send(content, by: &client, in: guest.pair, to: "guest") { name, transfer in
@@ -92,6 +95,8 @@ struct PhoneTraffic: Sendable {
       throw TestFailure(
         "\(name) is completed, but the \(phone) has \(taken?.count ?? 0) other bytes.")
     }
+    // Otherwise its copy would stay in the spool for as long as the guest does.
+    try await alice.delete("/transfers/\(sent.id)")
     try await judge("to the \(phone)", isThrough: isCompleted, since: begun, in: client.ledger)
   }
 
