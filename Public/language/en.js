@@ -83,8 +83,9 @@ export const phrases = {
   "noPeers.localSendOn": "LocalSend is on. Open the app on a phone on the same network.",
   "noPeers.turnOnLocalSend": "Turn on LocalSend",
   "noPeers.localSendSettings": "LocalSend settings",
-  "noPeers.startTitle": "Start it over there",
-  "noPeers.start": "Run this on another computer on the same network. It shows up within a second.",
+  "noPeers.startTitle": "Another computer",
+  "noPeers.start": "Run this there, on the same network. It shows up within a second.",
+  "noPeers.missing": "A computer does not show up",
   "noPeers.networkTitle": "Already running?",
   "noPeers.network":
     "A firewall must let in UDP 5353, and TCP and UDP {port}. Where discovery is blocked, an address still works.",

@@ -76,8 +76,9 @@ export const phrases = {
   "noPeers.localSendOn": "เปิด LocalSend แล้ว โปรดเปิดแอปบนโทรศัพท์ในเครือข่ายเดียวกัน",
   "noPeers.turnOnLocalSend": "เปิด LocalSend",
   "noPeers.localSendSettings": "การตั้งค่า LocalSend",
-  "noPeers.startTitle": "เปิดใช้บนอีกเครื่อง",
+  "noPeers.startTitle": "คอมพิวเตอร์อีกเครื่อง",
   "noPeers.start": "เรียกใช้คำสั่งนี้บนอีกเครื่องในเครือข่ายเดียวกัน เครื่องนั้นจะปรากฏภายในหนึ่งวินาที",
+  "noPeers.missing": "มีเครื่องที่ไม่ปรากฏ",
   "noPeers.networkTitle": "เปิดอยู่แล้วใช่ไหม",
   "noPeers.network":
     "ไฟร์วอลล์ต้องอนุญาต UDP 5353 และ TCP กับ UDP {port} หากการค้นหาถูกปิดกั้น ยังเชื่อมต่อด้วยที่อยู่ได้",

@@ -76,8 +76,9 @@ export const phrases = {
   "noPeers.localSendOn": "LocalSend 已开启。请在同一网络的手机上打开该应用。",
   "noPeers.turnOnLocalSend": "开启 LocalSend",
   "noPeers.localSendSettings": "LocalSend 设置",
-  "noPeers.startTitle": "在另一台电脑上启动",
+  "noPeers.startTitle": "另一台电脑",
   "noPeers.start": "在同一网络的另一台电脑上运行下面的命令，它会在一秒内出现。",
+  "noPeers.missing": "有电脑没有出现",
   "noPeers.networkTitle": "已经在运行了？",
   "noPeers.network":
     "防火墙需要放行 UDP 5353，以及 TCP 和 UDP {port}。即使自动发现被屏蔽，仍可通过地址连接。",

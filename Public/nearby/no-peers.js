@@ -25,7 +25,8 @@ export function noPeersHelp() {
         button(t("noPeers.browse"), () => updateSettings({ browsing: true }), { class: "primary" }),
       ),
     h(
-      "ul.tips.phone-tips",
+      "ul.tips",
+      tip(t("noPeers.startTitle"), t("noPeers.start"), h("pre", command)),
       tip(
         t("noPeers.phoneTitle"),
         t("noPeers.phone"),
@@ -40,17 +41,20 @@ export function noPeersHelp() {
       ),
     ),
     h(
-      "ol.tips",
-      tip(t("noPeers.startTitle"), t("noPeers.start"), h("pre", command)),
-      tip(
-        t("noPeers.networkTitle"),
-        t("noPeers.network", { port: `${port}` }),
-        button(t("noPeers.enterAddress"), openAddPeer),
-      ),
-      tip(
-        t("noPeers.relayTitle"),
-        t("noPeers.relay"),
-        h("a.button", { href: "#/settings/relay" }, t("noPeers.setUpRelay")),
+      "details",
+      h("summary", t("noPeers.missing")),
+      h(
+        "ol.tips",
+        tip(
+          t("noPeers.networkTitle"),
+          t("noPeers.network", { port: `${port}` }),
+          button(t("noPeers.enterAddress"), openAddPeer),
+        ),
+        tip(
+          t("noPeers.relayTitle"),
+          t("noPeers.relay"),
+          h("a.button", { href: "#/settings/relay" }, t("noPeers.setUpRelay")),
+        ),
       ),
     ),
   );

@@ -36,7 +36,7 @@ export function peerMap(peers) {
   const positioned = peers
     .filter((peer) => chosen.has(peer))
     .map((peer, index) => ({ peer, x: layout.x[index], y: layout.y[index] }));
-  const kinds = new Set([...chosen].map(routeKind));
+  const drawn = new Set([...chosen].filter(hasLink).map(lineKind));
   const { id, advertising } = me();
   return h(
     "section.peer-map.on-dark",
@@ -52,9 +52,10 @@ export function peerMap(peers) {
     positioned.length > 0 &&
       h(
         "div.map-legend.hint",
-        h("span.legend.direct", t("route.direct")),
-        (kinds.has("relay") || !kinds.has("forwarded")) && h("span.legend.relay", t("route.relay")),
-        kinds.has("forwarded") && h("span.legend.forwarded", t("route.forwarded")),
+        drawn.has("direct") && h("span.legend.direct", t("route.direct")),
+        drawn.has("relay") && h("span.legend.relay", t("route.relay")),
+        drawn.has("forwarded") && h("span.legend.forwarded", t("route.forwarded")),
+        drawn.has("connecting") && h("span.legend.connecting", t("peer.connecting")),
         peers.length > positioned.length &&
           h("span.map-more", t("map.more", { count: peers.length - positioned.length })),
       ),
@@ -64,6 +65,9 @@ export function peerMap(peers) {
 /** @param {Peer} peer */
 const hasLink = (peer) => peer.state !== "notConnected";
 
+/** @param {Peer} peer one that has a link */
+const lineKind = (peer) => (peer.state === "connected" ? routeKind(peer) : "connecting");
+
 /** @typedef {{peer: Peer, x: number, y: number}} PositionedPeer */
 
 /** @param {PositionedPeer} placed */
@@ -71,7 +75,7 @@ const link = ({ peer, x, y }) =>
   hasLink(peer) &&
   h("line.map-link", {
     key: peer.id,
-    class: peer.state === "connected" ? routeKind(peer) : "connecting",
+    class: lineKind(peer),
     x1: "50%",
     y1: "47%",
     x2: `${x}%`,

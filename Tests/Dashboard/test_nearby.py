@@ -12,7 +12,21 @@ def test_an_empty_page_says_why_and_what_to_try(network, open_dashboard, alice):
     failed_check = next(one for one in alice.get("diagnostics")["checks"] if one["status"] != "ok")
     expect(page.locator(".no-peers")).to_contain_text(failed_check["summary"])
     expect(page.locator(".no-peers")).to_contain_text(f"earshot --service {network.service}")
+    expect(page.locator(".tip:visible")).to_have_count(3)
     assert_accessible(page)
+    page.get_by_text("A computer does not show up").click()
+    button(page, "Enter an address").click()
+    expect(dialog(page)).to_be_visible()
+
+
+def test_the_legend_names_only_the_lines_that_are_drawn(open_dashboard, alice, bob):
+    page = open_dashboard(alice)
+    expect(peer_card(page, bob)).to_be_visible()
+    expect(page.locator(".legend")).to_have_count(0)
+    invitation = bob.invite(alice)
+    expect(page.locator(".legend")).to_have_text(["Invitation pending"])
+    alice.post(f"invitations/{invitation['id']}/accept")
+    expect(page.locator(".legend")).to_have_text(["Direct"])
 
 
 def test_peers_appear_and_vanish_live(network, open_dashboard, alice):
