@@ -18,6 +18,8 @@ package final class HTTPServer: Sendable {
     /// At most half the limit on open files is used, whatever this says. A connection that has been
     /// upgraded no longer counts.
     package var connectionLimit: Int
+    /// How many requests one client may have under way, so that it cannot keep the others out.
+    package var requestsPerAddress: Int?
     /// How long a client may take to send a request's head, by the runtime's clock. Also how long
     /// it may neither send nor read, which libmicrohttpd measures in real time.
     package var idleTimeout: Duration
@@ -30,10 +32,12 @@ package final class HTTPServer: Sendable {
 
     package init(
       memoryPerConnection: Int = 64 << 10, connectionLimit: Int = 4096,
+      requestsPerAddress: Int? = nil,
       idleTimeout: Duration = .seconds(60), halfCloseGrace: Duration = .zero
     ) {
       self.memoryPerConnection = memoryPerConnection
       self.connectionLimit = connectionLimit
+      self.requestsPerAddress = requestsPerAddress
       self.idleTimeout = idleTimeout
       self.halfCloseGrace = halfCloseGrace
     }

@@ -81,7 +81,9 @@ final class Bridge {
     let running = try HTTPServer.onFirstFree(of: [Wire.port, 0]) { port throws(Failure) in
       try HTTPServer(
         addresses: hosts.map { SocketAddress($0, port: port) },
-        options: .init(memoryPerConnection: 256 << 10, connectionLimit: 128), tls: me.tls,
+        options: .init(
+          memoryPerConnection: 256 << 10, connectionLimit: 128, requestsPerAddress: 32),
+        tls: me.tls,
         portOption: "--interface", runtime: context.runtime, handler: handler)
     }
     server = running

@@ -100,7 +100,8 @@ final class GuestListener {
       port throws(Failure) in
       try HTTPServer(
         addresses: hosts.map { SocketAddress($0, port: port) },
-        options: .init(memoryPerConnection: 128 << 10, connectionLimit: 512), tls: tls,
+        options: .init(
+          memoryPerConnection: 128 << 10, connectionLimit: 512, requestsPerAddress: 64), tls: tls,
         portOption: "--guest-port", runtime: runtime, handler: handler)
     }
   }

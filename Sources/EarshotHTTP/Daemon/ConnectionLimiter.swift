@@ -1,3 +1,5 @@
+import EarshotSystem
+
 /// Limits a server's connections, and chooses which one to evict at the limit.
 ///
 /// A connection is busy while a handler runs for it, and idle while it waits for its client. Idle
@@ -8,13 +10,18 @@ struct ConnectionLimiter {
   private static let inTransit = 16
 
   private let limit: Int
+  private let requestsPerAddress: Int?
   private var sockets = 0
-  private var busy: Set<UInt64> = []
+  /// For each busy connection, its client's address.
+  private var busy: [UInt64: IPAddress?] = [:]
   /// For each idle connection, a sequence number that tells when it became idle.
   private var idle: [UInt64: UInt64] = [:]
   private var lastSequence: UInt64 = 0
 
-  init(limit: Int) { self.limit = max(limit, 2) }
+  init(limit: Int, requestsPerAddress: Int?) {
+    self.limit = max(limit, 2)
+    self.requestsPerAddress = requestsPerAddress
+  }
 
   /// Counts a socket that is about to be accepted. False while others have yet to close.
   mutating func reserveSocket() -> Bool {
@@ -33,21 +40,25 @@ struct ConnectionLimiter {
   }
 
   mutating func remove(_ connection: UInt64) {
-    busy.remove(connection)
+    busy.removeValue(forKey: connection)
     idle[connection] = nil
     releaseSocket()
   }
 
-  /// Returns false if too many connections are busy, or this one has been evicted.
-  mutating func markBusy(for connection: UInt64) -> Bool {
+  /// Returns false if too many connections are busy, in all or from `address`, or if this one has
+  /// been evicted.
+  mutating func markBusy(for connection: UInt64, from address: IPAddress?) -> Bool {
+    if let requestsPerAddress, busy.values.count(where: { $0 == address }) >= requestsPerAddress {
+      return false
+    }
     guard busy.count < limit - max(limit / 8, 1), idle.removeValue(forKey: connection) != nil
     else { return false }
-    busy.insert(connection)
+    busy.updateValue(address, forKey: connection)
     return true
   }
 
   mutating func markIdle(for connection: UInt64) {
-    if busy.remove(connection) != nil { queue(connection) }
+    if busy.removeValue(forKey: connection) != nil { queue(connection) }
   }
 
   mutating func takeLongestIdle() -> UInt64? {

@@ -26,7 +26,10 @@ final class ConnectionRegistry: Sendable {
     self.context = context
     // Half the descriptors are kept for peers, files and the database.
     let share = AsyncDescriptor.processLimit / 2
-    limiter = Locked(ConnectionLimiter(limit: min(context.options.connectionLimit, share)))
+    limiter = Locked(
+      ConnectionLimiter(
+        limit: min(context.options.connectionLimit, share),
+        requestsPerAddress: context.options.requestsPerAddress))
     let poller = AsyncDescriptor(
       owning: try systemCall("watch HTTP clients") { epoll_create1(Int32(EPOLL_CLOEXEC)) })
     let monitors = [

@@ -67,7 +67,7 @@ final class HTTPConnection: @unchecked Sendable {
   /// Returns false if the server has too many requests in progress.
   func markBusy() -> Bool {
     state.withLock { $0.deadline = nil }
-    return limiter.withLock { $0.markBusy(for: serial) }
+    return limiter.withLock { $0.markBusy(for: serial, from: socket.remoteAddress?.host) }
   }
 
   /// From now on the connection only waits for its client, so `ConnectionLimiter` may evict it.

@@ -26,14 +26,21 @@ import Testing
   }
 
   @Test func requestsPastTheLimitAreRefusedUntilOthersEnd() async throws {
-    let poll = try await guest.base + "api/state?after=\(guest.state().version)"
+    var crowd: [TestGuest] = []
+    for number in 0..<8 { crowd.append(try await alice.guest("phone \(number)")) }
     var waiting: [TestExchange] = []
-    for _ in 0..<460 { waiting.append(try await guest.client.open("GET", poll)) }
-    try await eventually("a request is refused") {
-      try await guest.request("GET", "api/state").problem == "503 overloaded"
-    }
+    for member in crowd { waiting += try await openPolls(60, as: member) }
+    try await waitUntilRefused(guest)
     try await alice.chat(with: bob, in: session)
     try expectMemory(alice.peakMemory(), under: memory + (64 << 20))
+    for request in waiting { request.socket.close() }
+    try await guest.wait(toBe: "accepted")
+  }
+
+  @Test func oneGuestsRequestsKeepNoOtherOut() async throws {
+    let waiting = try await openPolls(460, as: guest)
+    try await waitUntilRefused(guest)
+    try await alice.guest("late").upload("text", as: "note.txt")
     for request in waiting { request.socket.close() }
     try await guest.wait(toBe: "accepted")
   }
@@ -48,5 +55,18 @@ import Testing
     try await guest.upload("text", as: "note.txt")
     try await alice.chat(with: bob, in: session)
     try expectMemory(alice.peakMemory(), under: memory + (16 << 20))
+  }
+
+  private func openPolls(_ count: Int, as guest: TestGuest) async throws -> [TestExchange] {
+    let poll = try await guest.base + "api/state?after=\(guest.state().version)"
+    var polls: [TestExchange] = []
+    for _ in 0..<count { polls.append(try await guest.client.open("GET", poll)) }
+    return polls
+  }
+
+  private func waitUntilRefused(_ guest: TestGuest) async throws {
+    try await eventually("a request is refused") {
+      try await guest.request("GET", "api/state").problem == "503 overloaded"
+    }
   }
 }
