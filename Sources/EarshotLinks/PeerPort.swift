@@ -24,6 +24,10 @@ final class PeerPort {
   }
 
   private(set) var number: UInt16 = 0
+  /// The largest TCP segment of connections that are accepted from now on.
+  var segmentLimit: Int? {
+    didSet { for pair in sockets.values { pair.tcp.limitSegments(to: segmentLimit) } }
+  }
 
   private let runtime: Runtime
   private let report: @Network (Event) -> Void
@@ -73,6 +77,7 @@ final class PeerPort {
     for host in hosts where sockets[host] == nil {
       do {
         sockets[host] = try Sockets(on: SocketAddress(host, port: number))
+        sockets[host]?.tcp.limitSegments(to: segmentLimit)
         serve(host)
       } catch {
         listenError = error
@@ -83,11 +88,6 @@ final class PeerPort {
 
   func start() { for host in sockets.keys { serve(host) } }
   func stop() { for host in sockets.keys { stopServing(host) } }
-
-  /// For connections that are accepted from now on.
-  func limitSegments(to size: Int?) {
-    for pair in sockets.values { pair.tcp.limitSegments(to: size) }
-  }
 
   /// `local` is this end's address on the link that the datagram belongs to.
   func send(_ datagram: [UInt8], to address: SocketAddress, from local: IPAddress) -> Bool {

@@ -13,9 +13,7 @@ final class SegmentLimit {
   static let small = 536
   private static let duration = Duration.seconds(1800)
 
-  private(set) var size: Int? {
-    didSet { port.limitSegments(to: size) }
-  }
+  var size: Int? { port.segmentLimit }
 
   private let port: PeerPort
   private let expiry: OneShotTimer
@@ -41,7 +39,7 @@ final class SegmentLimit {
     if size == nil {
       Log.warning("A connection to \(peer.short) has stalled. Trying small packets.")
     }
-    size = Self.small
-    expiry.set(after: Self.duration) { [weak self] in self?.size = nil }
+    port.segmentLimit = Self.small
+    expiry.set(after: Self.duration) { [weak self] in self?.port.segmentLimit = nil }
   }
 }

@@ -18,6 +18,20 @@ import Testing
     #expect(try await alice.get("/diagnostics").checks.array.contains { $0.code == "link_stalled" })
   }
 
+  @Test func smallPacketsAreAlsoUsedAtAnAddressThatComesLater() async throws {
+    let (alice, bob, session) = try await pairedGateways(options: ["--interface", "eth0"])
+    try await bob.host.dropIncoming("meta length > 1400")
+    try await alice.settle(alice.send(path: alice.makeFile("big", megabytes: 1), in: session))
+    try await alice.diagnosis("link_stalled")
+    try await alice.host.changeAddress()
+    let carol = try await TestGateway.start("carol")
+    try await carol.host.dropIncoming("meta nfproto ipv6")
+    _ = try await carol.pair(with: alice)
+    let connections = try await carol.shell("ss -Htin state established 'dport = :7471'")
+    let sizes = connections.matches(of: /\bmss:(\d+)/).compactMap { Int($0.1) }
+    #expect(sizes.contains { $0 <= 536 }, "\(connections)")
+  }
+
   @Test func aFileGoesThroughTheRelayWhereNoFurtherConnectionCanBeMade() async throws {
     let relay = try await TestRelay.start()
     let (alice, bob, session) = try await pairedGateways(options: ["--relay", relay.link])
