@@ -64,8 +64,7 @@ struct TestTerminal {
     try await host.launch(
       TestHost.bash("PATH=$PWD/bin:$PATH exec tmux -u -S tmux -f /dev/null -D"),
       environment: gateway.commandEnvironment.merging(environment) { $1 })
-    try await eventually("tmux listens") {
-      FileManager.default.fileExists(atPath: host.folder["tmux"])
+    _ = try await eventually("tmux answers") { () -> String? in try await tmux("show-options", "-s")
     }
     try await host.shell(
       "PATH=$PWD/bin:$PATH tmux -u -N -S tmux new-session -d -x \(columns) -y \(rows) "

@@ -9,6 +9,8 @@ struct ResourceUsage: CustomStringConvertible {
   private static let allowedMemoryGrowth = Programs.sanitizerOptions == nil ? 24 << 20 : Int.max
   /// What Swift's runtime makes when it first needs it, and then keeps.
   private static let runtimeDescriptors = ["eventfd", "eventpoll", "timerfd", "timerfd", "timerfd"]
+  /// What a member holds while it forwards one link. Bob and Carol take turns at that.
+  private static let tunnelDescriptors = ["socket", "socket", "pipe", "pipe", "pipe", "pipe"]
   private static let runtimeThreads = Array(
     repeating: "pool", count: ProcessInfo.processInfo.activeProcessorCount + 2)
 
@@ -16,7 +18,7 @@ struct ResourceUsage: CustomStringConvertible {
   private let memory: Int
   private let threads: [String]
   /// A file's name, or a kind such as `socket`.
-  private let descriptors: [String]
+  private var descriptors: [String]
   private let children: Int
   /// Its staging folders and spool files.
   private let files: [String]
@@ -38,7 +40,8 @@ struct ResourceUsage: CustomStringConvertible {
   }
 
   /// Of each process, by its name.
-  static func all(in cluster: Cluster) throws -> [String: ResourceUsage] {
+  static func all(in cluster: Cluster) async throws -> [String: ResourceUsage] {
+    let forwarders = try await cluster[.alice].get("/peers/erin").via.array
     var all = [Fault.relay: try ResourceUsage(of: cluster.relay.process)]
     for gateway in cluster.gateways {
       gateway.client.disconnect()
@@ -48,6 +51,9 @@ struct ResourceUsage: CustomStringConvertible {
           $0.hasPrefix(".earshot-") && $0 != ".earshot-versions"
         } + gateway.names(in: "data/spool")
       )
+      if forwarders.contains(gateway.id.asJSON) {
+        all[gateway.name]?.descriptors.removeOnce(each: tunnelDescriptors)
+      }
     }
     return all
   }
@@ -56,9 +62,9 @@ struct ResourceUsage: CustomStringConvertible {
   /// after it ends.
   static func steady(in cluster: Cluster) async throws -> [String: ResourceUsage] {
     try await eventually("the gateways come to rest") {
-      let earlier = try all(in: cluster)
+      let earlier = try await all(in: cluster)
       try await Task.sleep(for: .milliseconds(500))
-      let now = try all(in: cluster)
+      let now = try await all(in: cluster)
       return leaks(in: earlier, since: now).isEmpty ? now : nil
     }
   }
@@ -70,7 +76,7 @@ struct ResourceUsage: CustomStringConvertible {
   {
     let deadline = ContinuousClock.now + .seconds(90)
     return try await eventually("every process is measured", within: .seconds(100)) {
-      let now = try all(in: cluster)
+      let now = try await all(in: cluster)
       return leaks(in: now, since: start).isEmpty || .now > deadline ? now : nil
     }
   }
@@ -82,7 +88,7 @@ struct ResourceUsage: CustomStringConvertible {
         try await caller.delete("/sessions/\(session.id)")
       }
     }
-    return try all(in: cluster).flatMap { name, usage in
+    return try await all(in: cluster).flatMap { name, usage in
       usage.files.map { "\(name) has kept a file: \($0)" }
     }
   }
@@ -102,9 +108,9 @@ struct ResourceUsage: CustomStringConvertible {
 
   private func growth(since start: ResourceUsage) -> [String] {
     func extra(_ kinds: [String], beyond allowed: [String]) -> [String] {
-      allowed.reduce(into: kinds) { kinds, kind in
-        if let index = kinds.firstIndex(of: kind) { kinds.remove(at: index) }
-      }
+      var kinds = kinds
+      kinds.removeOnce(each: allowed)
+      return kinds
     }
     let memory = memory - start.memory
     return extra(threads, beyond: start.threads + Self.runtimeThreads).map { "a thread: \($0)" }
@@ -112,5 +118,13 @@ struct ResourceUsage: CustomStringConvertible {
       .map { "a descriptor: \($0)" }
       + (children > start.children ? ["a child process"] : [])
       + (memory > Self.allowedMemoryGrowth ? ["\(memory >> 20) MiB of memory"] : [])
+  }
+}
+
+extension [String] {
+  fileprivate mutating func removeOnce(each kinds: [String]) {
+    for kind in kinds {
+      if let index = firstIndex(of: kind) { remove(at: index) }
+    }
   }
 }
