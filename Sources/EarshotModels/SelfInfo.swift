@@ -78,4 +78,4 @@ public struct RelayStatus: Codable, Hashable, Sendable {
 }
 
 /// The release that this code belongs to.
-public let earshotVersion = "0.2.0"
+public let earshotVersion = "0.3.0"

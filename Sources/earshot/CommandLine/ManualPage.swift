@@ -1,7 +1,7 @@
 /// The page earshot(1), in the macros of man(7).
 struct ManualPage {
   /// The format asks for a date. It is the release's, so that a build can be reproduced.
-  private static let date = "2026-12-25"
+  private static let date = "2027-01-01"
 
   private static let description = [
     "A gateway runs on each computer and finds the others on the same network, with no server and "

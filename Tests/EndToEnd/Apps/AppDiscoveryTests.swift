@@ -28,7 +28,7 @@ import Testing
     withExtendedLifetime(running) {}
   }
 
-  @Test(.needsReleases, arguments: try Build.releases())
+  @Test(.needsReleases, arguments: try Build.releases(named: "0.2.0"))
   func aReleaseStaysAPeerOfAGatewayWithApps(release: Build) async throws {
     let (alice, bob, session) = try await MixedBuilds(alice: .current, bob: release)
       .pairedGateways()

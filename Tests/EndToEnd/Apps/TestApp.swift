@@ -15,9 +15,12 @@ struct TestApp: GatewayAPI {
   var id: String { gateway.id }
 
   init(_ app: String, on gateway: TestGateway, origins: [String] = []) async throws {
-    self.gateway = gateway
-    self.app = app
-    token = try await gateway.post("/apps", ["name": app, "origins": origins]).token.description
+    let made = try await gateway.post("/apps", ["name": app, "origins": origins])
+    try await self.init(app, on: gateway, token: made.token.description)
+  }
+
+  init(_ app: String, on gateway: TestGateway, token: String) async throws {
+    (self.gateway, self.app, self.token) = (gateway, app, token)
     client = gateway.client
     try await connect()
   }

@@ -75,7 +75,7 @@ import Testing
     #expect(try await bob.attempt("events", "--since", "é").errors.contains("is no event's ID"))
   }
 
-  @Test(.needsReleases, arguments: try Build.releases())
+  @Test(.needsReleases, arguments: try Build.releases(named: "0.2.0"))
   func anIDOfAReleaseGetsWhatArrivedSinceTheUpgrade(release: Build) async throws {
     let (alice, bob, session) = try await MixedBuilds(alice: .current, bob: release)
       .pairedGateways()

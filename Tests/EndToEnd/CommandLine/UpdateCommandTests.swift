@@ -130,7 +130,7 @@ import Testing
     #expect(try await bob.shell("tar xf top.tar; readlink top/sub/link") == "../a " + long)
   }
 
-  @Test(.needsReleases, arguments: try Build.releases())
+  @Test(.needsReleases, arguments: try Build.releases(named: "0.2.0"))
   func aReleaseThatCannotUpdateIsNamedAtEitherEnd(release: Build) async throws {
     guard release.description == "0.2.0" else { return }
     let (alice, bob, _) = try await MixedBuilds(alice: .current, bob: release).pairedGateways()

@@ -18,6 +18,11 @@ struct Build: Sendable, CustomStringConvertible {
       .filter { Programs.find($0.path) != nil }
   }
 
+  /// That release, if it is built: for a test of what later ones do not lack.
+  static func releases(named version: String) throws -> [Build] {
+    try releases().filter { $0.description == version }
+  }
+
   /// Starts a gateway of this build, on a host of its own.
   func startGateway(
     _ name: String, _ attachment: TestHost.Attachment = .lan, options: [String] = []

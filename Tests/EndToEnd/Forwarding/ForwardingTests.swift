@@ -201,7 +201,7 @@ import Testing
     try await ends[0].wait(for: "/transfers/\(sent.items[0].id)", toBe: "completed")
   }
 
-  @Test(.needsReleases, arguments: try Build.releases())
+  @Test(.needsReleases, arguments: try Build.releases(named: "0.2.0"))
   func anEarlierReleaseStaysAFullMemberBesideTunnels(release: Build) async throws {
     // 0 and 2 are joined through 1 and through 3, which is old and in everyone's range.
     let layout = try await MeshLayout(4, builds: [3: release]) { ($0, $1) != (0, 2) }

@@ -26,7 +26,7 @@ struct Release: Sendable {
 
   /// Packages an earlier release with its own scripts, around the program that is built already.
   static func deb(of version: String) async throws -> String {
-    let build = try #require(Build.releases().first { $0.description == version })
+    let build = try #require(Build.releases(named: version).first)
     let commit = URL(filePath: build.path).deletingLastPathComponent().lastPathComponent
     return try await TestHost.start(.unplugged).shell(
       """

@@ -76,7 +76,7 @@ import Testing
     try await teacher.chat(with: pupil, in: group)
   }
 
-  @Test(.needsReleases, arguments: try Build.releases())
+  @Test(.needsReleases, arguments: try Build.releases(named: "0.2.0"))
   func aReleaseIsRefusedFromTheNewKindsAndStaysAGoodPeer(release: Build) async throws {
     let alice = try await TestGateway.start("alice")
     let kinds: [DynamicJSON] = [["hosted": true, "joining": "open"], ["history": "shared"]]

@@ -46,7 +46,7 @@ struct Cluster: Sendable {
     var machines: [Machine] = []
     for part in Machine.Part.allCases {
       let build =
-        try part == .olga ? Build.releases().first { $0.description == "0.2.0" } : .current
+        try part == .olga ? Build.releases(named: "0.2.0").first : .current
       guard let build else {
         report("0.2.0 is not built, so no gateway of that release takes part.")
         continue

@@ -1,4 +1,3 @@
-import EarshotModels
 import Foundation
 import TestSupport
 import Testing
@@ -37,6 +36,7 @@ import Testing
       "self": DynamicJSON.fields(me), "token": try gateway.token, "peers": peers,
       "sessions": sessions,
       "messages": messages, "transfers": try await gateway.list("/transfers"),
+      "apps": try await gateway.list("/apps"),
     ]
   }
 
@@ -68,66 +68,38 @@ import Testing
     let again = try await alice.post(
       "/sessions/\(pair)/messages", ["text": "Queued"], headers: ["Idempotency-Key": "k"])
     #expect(again.id == queued.id)
-    let half = try #require(try await alice.list("/transfers?state=paused").first)
-    try await alice.post("/transfers/\(half.id)/resume")
-    try await bob.settle("/transfers/\(half.id)")
-    #expect(try bob.folder.text("downloads/half.txt") == content)
+    let paused = try await alice.list("/transfers?state=paused")
+    try #require(!paused.isEmpty)
+    for half in paused {
+      try await alice.post("/transfers/\(half.id)/resume")
+      try await bob.settle("/transfers/\(half.id)")
+      #expect(try bob.folder.text("downloads/\(half.name)") == content)
+    }
     for session in try await alice.list("/sessions") where session.state == "open" {
       try await alice.chat(with: bob, in: "\(session.id)")
     }
+    guard !["0.1.0.tar.gz", "0.2.0.tar.gz"].contains(fixture) else { return }
+    try await expectTheAppToGoOn(at: alice, bob)
+    try alice.folder.write("Photos/b", "third")
+    let update = try await updatePhotos(at: alice, in: pair)
+    #expect(update.unchanged == 2 && update.replaced == 1 && update.conflicts == 0, "\(update)")
+    let versions = try await bob.shell("cat downloads/.earshot-versions/*/{Photos/?,updated.txt}")
+    #expect(versions == "firstfirstfirst")
   }
 
-  @Test(
-    .enabled(
-      if: ProcessInfo.processInfo.environment["EARSHOT_WRITE_FIXTURE"] == "1",
-      "It is run for a release."))
-  func writeTheFixtureOfThisVersion() async throws {
-    let (alice, bob) = try await (gateway("alice"), gateway("bob"))
-    for gateway in [alice, bob] {
-      try await gateway.start()
-      try await gateway.patch(
-        "/self",
-        ["name": "\(gateway.name) é", "info": ["room": "4"] as DynamicJSON, "accept": "trusted"])
-    }
-    let stranger = try await TestGateway.start("stranger")
-    for (one, other, shared) in [
-      (alice, bob, "trusted"), (bob, alice, "trusted"), (alice, stranger, "blocked"),
-    ] {
-      try await one.find(other)
-      try await one.patch("/peers/\(other.id)", .fields([shared: true]))
-    }
-    try await stranger.stop()
-    try await alice.post("/peers", ["address": bob.peerAddress()])
-    try await alice.chat(with: bob, in: alice.makeGroup(with: [bob]))
-    let ended = try await alice.pair(with: bob)
-    try await alice.chat(with: bob, in: ended)
-    try await bob.post("/sessions/\(ended)/leave")
-    try await alice.wait(for: "/sessions/\(ended)", toBe: "ended")
+  @discardableResult
+  func updatePhotos(at alice: TestGateway, in pair: String) async throws -> DynamicJSON {
+    let sent = try await alice.post(
+      "/sessions/\(pair)/transfers", ["path": "/mnt/Photos", "update": true])
+    return try await alice.settle("/transfers/\(sent.items[0].id)")
+  }
 
-    let pair = try await alice.pair(with: bob)
-    try await alice.post("/sessions/\(pair)/messages", ["data": "AAH/"])
-    try await alice.settle(alice.upload("whole", as: "whole.txt", in: pair))
-    try await alice.wire.shape(megabitsPerSecond: 1)
-    let half = try await alice.upload(content, as: "half.txt", in: pair)
-    try await bob.wait(for: half) { $0.transferred.int ?? 0 > 0 }
-    try await bob.post("\(half)/pause")
-    try await alice.wait(for: half, toBe: "paused")
-    try await alice.wire.cut()
-    try await alice.post(
-      "/sessions/\(pair)/messages", ["text": "Queued"], headers: ["Idempotency-Key": "k"])
-
-    for gateway in [alice, bob] {
-      try await gateway.restart()
-      try await gateway.folder.write("snapshot.json", snapshot(of: gateway).encoded())
-      try await gateway.stop()
-      try await alice.host.shell("cp -a \(gateway.folder) \(gateway.name)")
-    }
-    try await alice.host.shell(
-      """
-      printf %s "$(date +%s)" > written
-      set -o noclobber
-      tar --owner 0 --group 0 -cz written alice bob > \(Self.fixtures)/\(earshotVersion).tar.gz
-      """)
+  private func expectTheAppToGoOn(at alice: TestGateway, _ bob: TestGateway) async throws {
+    let one = try await TestApp("sensors", on: alice, token: alice.folder.text("app-token"))
+    let other = try await TestApp("sensors", on: bob, token: bob.folder.text("app-token"))
+    let session = try #require(await one.list("/sessions").first?.id.string)
+    try await one.chat(with: other, in: session)
+    #expect(try await other.texts(in: session).count == 4)
   }
 }
 
