@@ -20,12 +20,13 @@ import Testing
 
   @Test func smallPacketsAreAlsoUsedAtAnAddressThatComesLater() async throws {
     let (alice, bob, session) = try await pairedGateways(options: ["--interface", "eth0"])
+    // Her link-local address does not change.
+    try await alice.host.dropIncoming("meta nfproto ipv6")
     try await bob.host.dropIncoming("meta length > 1400")
     try await alice.settle(alice.send(path: alice.makeFile("big", megabytes: 1), in: session))
     try await alice.diagnosis("link_stalled")
     try await alice.host.changeAddress()
     let carol = try await TestGateway.start("carol")
-    try await carol.host.dropIncoming("meta nfproto ipv6")
     _ = try await carol.pair(with: alice)
     let connections = try await carol.shell("ss -Htin state established 'dport = :7471'")
     let sizes = connections.matches(of: /\bmss:(\d+)/).compactMap { Int($0.1) }
