@@ -41,16 +41,11 @@ struct ResourceUsage: CustomStringConvertible {
 
   /// Of each process, by its name.
   static func all(in cluster: Cluster) async throws -> [String: ResourceUsage] {
-    let forwarders = try await cluster[.alice].get("/peers/erin").via.array
+    let forwarders = try await cluster[.alice].get("/peers/\(cluster[.erin].id)").via.array
     var all = [Fault.relay: try ResourceUsage(of: cluster.relay.process)]
     for gateway in cluster.gateways {
       gateway.client.disconnect()
-      all[gateway.name] = try ResourceUsage(
-        of: gateway.process,
-        files: gateway.names(in: "downloads").filter {
-          $0.hasPrefix(".earshot-") && $0 != ".earshot-versions"
-        } + gateway.names(in: "data/spool")
-      )
+      all[gateway.name] = try ResourceUsage(of: gateway.process, files: workingFiles(of: gateway))
       if forwarders.contains(gateway.id.asJSON) {
         all[gateway.name]?.descriptors.removeOnce(each: tunnelDescriptors)
       }
@@ -88,9 +83,15 @@ struct ResourceUsage: CustomStringConvertible {
         try await caller.delete("/sessions/\(session.id)")
       }
     }
-    return try await all(in: cluster).flatMap { name, usage in
-      usage.files.map { "\(name) has kept a file: \($0)" }
+    return try cluster.gateways.flatMap { gateway in
+      try workingFiles(of: gateway).map { "\(gateway.name) has kept a file: \($0)" }
     }
+  }
+
+  private static func workingFiles(of gateway: TestGateway) throws -> [String] {
+    try gateway.names(in: "downloads").filter {
+      $0.hasPrefix(".earshot-") && $0 != ".earshot-versions"
+    } + gateway.names(in: "data/spool")
   }
 
   static func leaks(in end: [String: ResourceUsage], since start: [String: ResourceUsage])
