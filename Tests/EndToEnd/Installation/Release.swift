@@ -24,7 +24,8 @@ struct Release: Sendable {
     return folder["packages/\(try #require(names.first { $0.hasSuffix(ending) }))"]
   }
 
-  /// Packages an earlier release with its own scripts, around the program that is built already.
+  /// Builds and packages an earlier release with its own scripts. The program that other tests run
+  /// would not do, since it needs Swift's libraries.
   static func deb(of version: String) async throws -> String {
     let build = try #require(Build.releases(named: version).first)
     let commit = URL(filePath: build.path).deletingLastPathComponent().lastPathComponent
@@ -32,17 +33,21 @@ struct Release: Sendable {
       """
       git -c safe.directory='*' -C '\(Programs.checkout)' archive \(commit) | tar x
       Scripts/package packages | grep 'deb$'
-      """, environment: ["EARSHOT_RELEASE_BINARY": build.path], within: .seconds(600)
+      """, environment: toolchainEnvironment, within: .seconds(3600)
     ).output
+  }
+
+  /// Toolchain managers look for their files in the home folder.
+  private static var toolchainEnvironment: [String: String] {
+    ProcessInfo.processInfo.environment.filter { $0.key == "HOME" || $0.key.hasPrefix("SWIFTLY_") }
   }
 
   fileprivate init() throws { folder = try TemporaryFolder() }
 
   fileprivate func make() async throws {
-    var environment = ProcessInfo.processInfo.environment.filter {
-      // Toolchain managers look for their files in the home folder.
-      ["EARSHOT_RELEASE_BINARY", "HOME"].contains($0.key) || $0.key.hasPrefix("SWIFTLY_")
-    }
+    var environment = Self.toolchainEnvironment
+    environment["EARSHOT_RELEASE_BINARY"] =
+      ProcessInfo.processInfo.environment["EARSHOT_RELEASE_BINARY"]
     environment["SOURCE"] = Programs.checkout
     try await TestHost.start(.unplugged).shell(
       """
