@@ -10,7 +10,9 @@ struct ResourceUsage: CustomStringConvertible {
   /// What Swift's runtime makes when it first needs it, and then keeps.
   private static let runtimeDescriptors = ["eventfd", "eventpoll", "timerfd", "timerfd", "timerfd"]
   /// What a member holds while it forwards one link. Bob and Carol take turns at that.
-  private static let tunnelDescriptors = ["socket", "socket", "pipe", "pipe", "pipe", "pipe"]
+  private static let tunnelDescriptors = ["socket", "socket"]
+  /// The four spare pipes that a member keeps once it has forwarded.
+  private static let sparePipes = Array(repeating: "pipe", count: 8)
   private static let runtimeThreads = Array(
     repeating: "pool", count: ProcessInfo.processInfo.activeProcessorCount + 2)
 
@@ -115,7 +117,7 @@ struct ResourceUsage: CustomStringConvertible {
     }
     let memory = memory - start.memory
     return extra(threads, beyond: start.threads + Self.runtimeThreads).map { "a thread: \($0)" }
-      + extra(descriptors, beyond: start.descriptors + Self.runtimeDescriptors)
+      + extra(descriptors, beyond: start.descriptors + Self.runtimeDescriptors + Self.sparePipes)
       .map { "a descriptor: \($0)" }
       + (children > start.children ? ["a child process"] : [])
       + (memory > Self.allowedMemoryGrowth ? ["\(memory >> 20) MiB of memory"] : [])
