@@ -58,4 +58,9 @@ public struct AppName: CheckedText, Comparable {
   }
 
   public static func < (left: Self, right: Self) -> Bool { left.text < right.text }
+
+  /// The apps that a peer has announced, as they are shown: in order, each once, and not too many.
+  package static func listing(_ announced: some Sequence<Self>) -> [Self] {
+    Array(Set(announced).sorted().prefix(Limits.apps))
+  }
 }

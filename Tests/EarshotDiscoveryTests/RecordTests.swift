@@ -38,6 +38,11 @@ import Testing
     #expect(TXTRecord(strings: strings, of: .bob)?.info.pairs == [:])
   }
 
+  @Test func anAppThatIsNamedTwiceIsListedOnce() {
+    let txtRecord = parse(["v=1", "id=\(PeerID.bob)", "name=b", "a.quiz", "a.chess", "a.quiz "])
+    #expect(txtRecord?.apps.map(\.text) == ["chess", "quiz"])
+  }
+
   @Test func unknownKeysAreSkippedAndAValueIsOptional() {
     let txtRecord = parse(["v=1", "id=\(PeerID.bob)", "name=b", "", "=x", "later=1", "i.flag"])
     #expect(txtRecord?.info.pairs == ["flag": ""])

@@ -65,7 +65,7 @@ extension TXTRecord {
     let names = keys.filter { $0.hasPrefix(Self.appPrefix) }.map {
       $0.dropFirst(Self.appPrefix.count)
     }
-    apps = Array(names.compactMap { try? AppName(String($0)) }.sorted().prefix(Limits.apps))
+    apps = AppName.listing(names.compactMap { try? AppName(String($0)) })
     listsGroups = keys.contains("groups")
   }
 }

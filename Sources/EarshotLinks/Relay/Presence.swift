@@ -35,7 +35,7 @@ extension Presence: BinaryCodable {
       if let host { addresses.append(SocketAddress(host, port: port)) }
     }
     addresses = sharedAddresses
-    if !reader.isAtEnd { apps = Array(try reader.read([AppName].self).prefix(Limits.apps)) }
+    if !reader.isAtEnd { apps = AppName.listing(try reader.read([AppName].self)) }
     if !reader.isAtEnd { listsGroups = try reader.read() }
   }
 

@@ -154,4 +154,11 @@ struct PresenceTrackerTests {
       try Presence(encoded: hidden.encoded)
         == Presence(name: nil, info: DiscoveryInfo(), addresses: [addresses[0], addresses[4]]))
   }
+
+  @Test func anAppThatIsNamedTwiceIsListedOnce() throws {
+    let presence = try Presence(
+      name: DisplayName("Bob"), info: DiscoveryInfo(), addresses: [],
+      apps: ["quiz", "chess", "quiz"].map(AppName.init))
+    #expect(try Presence(encoded: presence.encoded).apps.map(\.text) == ["chess", "quiz"])
+  }
 }
