@@ -41,10 +41,16 @@ enum Phones {
     ]
   }
 
+  /// A path's depth counts from the transfer's own folder, so the two are checked apart.
+  private static func checkStaysInside(_ path: RelativePath, of top: FileName) throws {
+    try Paths.checkStaysInside(RelativePath([top]))
+    try Paths.checkStaysInside(path)
+  }
+
   private static func checked(_ plan: UploadPlan?) throws -> Bool {
     guard let plan else { return false }
     for planned in plan.entries {
-      try Paths.checkStaysInside(RelativePath([plan.summary.name] + planned.entry.path.names))
+      try checkStaysInside(planned.entry.path, of: plan.summary.name)
       try check(planned.size >= 0, "no size is negative")
       try check(
         (planned.entry.path == .top) == (plan.summary.kind == .file), "only a file is its own top")
@@ -79,7 +85,7 @@ enum Phones {
     for item in items {
       try check(item.summary.files == item.files.count, "a transfer counts its files")
       for file in item.files.values {
-        try Paths.checkStaysInside(RelativePath([item.summary.name] + file.entry.path.names))
+        try checkStaysInside(file.entry.path, of: item.summary.name)
         try check(file.size >= 0, "no size is negative")
       }
     }
