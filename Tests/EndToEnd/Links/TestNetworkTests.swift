@@ -34,7 +34,8 @@ import Testing
     #expect(try await !reaches(server.address, from: far, within: 1))
     #expect(try await packets() > 0)
     try await server.wire.repair()
-    _ = try await TestSocket(from: far, to: server.address, port: 9000)
+    // A connection fails with the ARP lookup that it waits for, which may have begun during the cut.
+    try await eventually("the far host connects") { try await reaches(server.address, from: far) }
 
     for traffic in [TestWire.PacketFilter.datagrams, .multicastDNS, .share(percent: 0)] {
       try await server.wire.drop(traffic)
