@@ -57,6 +57,28 @@ extension Trait where Self == EndToEndTrait {
   package static var endToEnd: Self { Self() }
 }
 
+/// Lets one such test run at a time.
+package struct HeavyTrait: TestTrait, TestScoping {
+  private static let semaphore = AsyncSemaphore(places: 1)
+
+  package func provideScope(
+    for test: Test, testCase: Test.Case?,
+    performing body: @concurrent @Sendable () async throws -> Void
+  ) async throws {
+    await Self.semaphore.enter()
+    var thrown: (any Error)?
+    do { try await body() } catch { thrown = error }
+    await Self.semaphore.leave()
+    if let thrown { throw thrown }
+  }
+}
+
+extension Trait where Self == HeavyTrait {
+  /// For a test that runs dozens of gateways, or keeps one busy for long. Beside another of them, a
+  /// gateway gets so little of a core that it reads its packets more slowly than they come.
+  package static var heavy: Self { Self() }
+}
+
 extension Trait where Self == ConditionTrait {
   /// For a test of the longer suite.
   package static var long: Self {

@@ -63,7 +63,8 @@ import Testing
     try await alice.pair(with: carol)
   }
 
-  @Test(.long) func madeUpPeersBeyondTheLimitAreDroppedAndChatGoesOn() async throws {
+  @Test(.long, .heavy)
+  func madeUpPeersBeyondTheLimitAreDroppedAndChatGoesOn() async throws {
     let (alice, bob, session) = try await pairedGateways()
     try await bob.patch("/self", ["browsing": false])
     let before = try alice.peakMemory()

@@ -213,7 +213,8 @@ import Testing
     #expect(try !layout[3].log.contains("is down: The gateways do not understand"))
   }
 
-  @Test(.long) func aHubCarriesAStarOfThirtyAndTakesItUpAgainAfterARestart() async throws {
+  @Test(.long, .heavy)
+  func aHubCarriesAStarOfThirtyAndTakesItUpAgainAfterARestart() async throws {
     let star = try await MeshLayout(30) { lower, _ in lower == 0 }
     for _ in 1...2 {
       for member in star.members {

@@ -95,7 +95,8 @@ import Testing
     try await alice.chat(with: old, in: alice.makeGroup(with: [old]))
   }
 
-  @Test(.long) func thirtyPupilsFindTheirHostByMulticastAndHandIn() async throws {
+  @Test(.long, .heavy)
+  func thirtyPupilsFindTheirHostByMulticastAndHandIn() async throws {
     let limit = Duration.seconds(600)
     let teacher = try await TestGateway.start("teacher")
     let group = try await teacher.post(

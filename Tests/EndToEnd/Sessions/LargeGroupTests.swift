@@ -14,7 +14,8 @@ import Testing
 
   /// Each is given one address and finds the rest through the group. Multicast is left out because
   /// every gateway handles every packet of it, and here all 64 share one computer's processors.
-  @Test(.long) func sixtyFourMembersAllHearEachOtherAndTheGroupIsFull() async throws {
+  @Test(.long, .heavy)
+  func sixtyFourMembersAllHearEachOtherAndTheGroupIsFull() async throws {
     var gateways: [TestGateway] = []
     for index in 0...64 {
       let host = try await TestHost.start()
