@@ -15,7 +15,7 @@ package struct EndToEndTrait: TestTrait, SuiteTrait, TestScoping {
     for test: Test, testCase: Test.Case?,
     performing body: @concurrent @Sendable () async throws -> Void
   ) async throws {
-    await Self.semaphore.enter()
+    await Self.semaphore.enter(alone: test.traits.contains { $0 is HeavyTrait })
     let network = TestNetwork()
     let noticingIssues = IssueHandlingTrait.compactMapIssues { issue in
       network.noteFailure()
@@ -57,25 +57,11 @@ extension Trait where Self == EndToEndTrait {
   package static var endToEnd: Self { Self() }
 }
 
-/// Lets one such test run at a time.
-package struct HeavyTrait: TestTrait, TestScoping {
-  private static let semaphore = AsyncSemaphore(places: 1)
-
-  package func provideScope(
-    for test: Test, testCase: Test.Case?,
-    performing body: @concurrent @Sendable () async throws -> Void
-  ) async throws {
-    await Self.semaphore.enter()
-    var thrown: (any Error)?
-    do { try await body() } catch { thrown = error }
-    await Self.semaphore.leave()
-    if let thrown { throw thrown }
-  }
-}
+package struct HeavyTrait: TestTrait {}
 
 extension Trait where Self == HeavyTrait {
-  /// For a test that runs dozens of gateways, or keeps one busy for long. Beside another of them, a
-  /// gateway gets so little of a core that it reads its packets more slowly than they come.
+  /// For an end-to-end test that runs dozens of gateways, or keeps one busy for long. It runs with
+  /// no other beside it, whose gateways and phones would be starved past their real deadlines.
   package static var heavy: Self { Self() }
 }
 
