@@ -57,6 +57,7 @@ extension Trait where Self == EndToEndTrait {
   package static var endToEnd: Self { Self() }
 }
 
+/// The mark by which `EndToEndTrait` knows to run a test alone. See `.heavy`.
 package struct HeavyTrait: TestTrait {}
 
 extension Trait where Self == HeavyTrait {

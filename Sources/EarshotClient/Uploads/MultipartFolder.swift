@@ -63,7 +63,7 @@ final class MultipartFolder {
   }
 
   private func begin(_ item: TreeWalk.Item) throws(SystemError) -> [UInt8] {
-    guard let status = try item.parent.status(of: item.name),
+    guard let status = try item.status(),
       !exclusions.matches(item.path, isFolder: status.kind == .folder)
     else { return [] }
     func skip(_ reason: SkippedList.Reason) { skipped.add(item.path, because: reason) }

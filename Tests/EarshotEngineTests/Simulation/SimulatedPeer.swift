@@ -64,7 +64,14 @@ final class SimulatedPeer {
     var options = GatewayOptions(dataFolder: home + "/data", downloads: downloads)
     options.name = DisplayName(fitting: id.short)
     let runtime = Runtime(
-      clock: world.clock, makeQueue: { [disk] in $0 == "store-write" ? disk : SimulatedThread() },
+      clock: world.clock,
+      makeQueue: { [disk] name in
+        switch name {
+        case "store-write": disk
+        case "stat": InstantThread()
+        default: SimulatedThread()
+        }
+      },
       randomBytes: world.randomBytes)
     gateway = try await world.runtime.spawnThrowing { [self, options] in
       try await Gateway(

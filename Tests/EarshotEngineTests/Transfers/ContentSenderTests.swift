@@ -80,8 +80,10 @@ import Testing
       spool = try Folder(making: scratch["spool"])
       let tree = try SendablePath(
         FilePath(scratch["tree"]), access: .anywhere, dataFolder: spool.status().identity)
-      content = try PathScan.run(tree, as: Source(id: .random(), path: tree.resolved), spool: spool)
-      { false }
+      content = try PathScan.run(
+        tree, as: Source(id: .random(), path: tree.resolved), spool: spool,
+        prefetchingOn: InstantThread()
+      ) { false }
     }
 
     func send(_ other: OutgoingContent? = nil, to sink: Sink) async throws {

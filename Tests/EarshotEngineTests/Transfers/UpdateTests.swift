@@ -49,6 +49,25 @@ import Testing
     }
   }
 
+  /// Only a folder of many files has their statuses prefetched.
+  @Test func amongManyFilesOneThatLandedBesideIsNotTakenForTheReceiversOwn() async throws {
+    try await Backup.run { backup in
+      for number in 0..<40 { try backup.write(["tree/\(number)": "\(number)"]) }
+      try await backup.send()
+      try backup.writeCopy("tree/a.txt", "own")
+      try backup.write(["tree/a.txt": "new"])
+      for path in [backup.world.folder["tree/a.txt"], backup[copy: "tree/a.txt"]] {
+        setDate(of: path, to: 1000)
+      }
+      #expect(try await backup.send().counts == [41, 40, 0, 1])
+
+      for lost in ["tree/a (2).txt", "tree/7"] { unlink(backup[copy: lost]) }
+      try await backup.send()
+      let copies = try backup.copies
+      #expect(["a.txt", "a (2).txt", "7"].map { copies["tree/" + $0] } == ["own", "new", "7"])
+    }
+  }
+
   @Test func anEditThatKeepsTheSizeAndTheDateIsNoticed() async throws {
     try await Backup.run { backup in
       for text in ["one", "two"] {

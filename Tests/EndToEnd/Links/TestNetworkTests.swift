@@ -34,7 +34,8 @@ import Testing
     #expect(try await !reaches(server.address, from: far, within: 1))
     #expect(try await packets() > 0)
     try await server.wire.repair()
-    // A connection fails with the ARP lookup that it waits for, which may have begun during the cut.
+    // An ARP lookup that began during the cut may still fail, and with it a connection that waits
+    // for it: "No route to host".
     try await eventually("the far host connects") { try await reaches(server.address, from: far) }
 
     for traffic in [TestWire.PacketFilter.datagrams, .multicastDNS, .share(percent: 0)] {

@@ -122,7 +122,9 @@ actor ContentReceiver {
     validator = ContentValidator(
       of: summary, resumingAt: position, skipped: checkpoint.skipped,
       unchanged: checkpoint.unchanged)
-    comparison = replica.map { ReplicaComparison(with: $0, isResumed: files != nil) }
+    comparison = replica.map {
+      ReplicaComparison(with: $0, isResumed: files != nil, helper: runtime.worker(named: "stat"))
+    }
     fileDigest = checkpoint.digest
     (isResumedFile, acknowledgedBytes) = (position.offset > 0, position.bytes)
     progress.withLock { $0 = validator.bytes }

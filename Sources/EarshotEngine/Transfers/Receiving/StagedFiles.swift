@@ -214,7 +214,7 @@ final class StagedFiles {
       guard case .found(let item) = step, item.path.names.first == Self.contentName else {
         continue
       }
-      if try item.parent.status(of: item.name)?.kind == .folder {
+      if try item.status()?.kind == .folder {
         try walk.enter(item)
       } else if kept.containsSorted(key(of: item.path.names)) {
         found += 1

@@ -101,9 +101,10 @@ package final class FileSender {
     spool.hold(source)
     defer { spool.release(source) }
     let isCancelled = Locked(false)
+    let helper = context.runtime.worker(named: "stat")
     let content = try await withTaskCancellationHandler {
       try await context.runtime.worker(named: "scan").run { [folder = spool.folder] in
-        let found = try PathScan.run(path, as: source, spool: folder) {
+        let found = try PathScan.run(path, as: source, spool: folder, prefetchingOn: helper) {
           isCancelled.withLock { $0 }
         }
         guard let earlier, try earlier.canStand(for: found, in: folder) else { return found }

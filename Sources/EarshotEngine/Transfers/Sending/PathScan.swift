@@ -15,7 +15,8 @@ struct PathScan {
 
   /// Returns once the list is synced. `isCancelled` is asked now and then.
   static func run(
-    _ path: SendablePath, as source: Source, spool: Folder, isCancelled: () -> Bool
+    _ path: SendablePath, as source: Source, spool: Folder, prefetchingOn helper: any WorkQueue,
+    isCancelled: () -> Bool
   ) throws -> OutgoingContent {
     let top: any DiskItem
     do {
@@ -28,7 +29,7 @@ struct PathScan {
       summary: TransferSummary(
         name: path.name, kind: top is Folder ? .folder : .file, size: 0, files: 0))
     if let folder = top as? Folder {
-      try scan.walk(folder, isCancelled: isCancelled)
+      try scan.walk(TreeWalk(folder, prefetchingOn: helper), isCancelled: isCancelled)
     } else {
       try scan.add(top.status(), at: .top)
     }
@@ -55,8 +56,8 @@ struct PathScan {
   }
 
   /// A folder is listed after its contents, so that its date is set when nothing changes it again.
-  private mutating func walk(_ top: Folder, isCancelled: () -> Bool) throws {
-    var walk = try TreeWalk(top)
+  private mutating func walk(_ tree: TreeWalk, isCancelled: () -> Bool) throws {
+    var walk = tree
     while let step = try walk.next() {
       guard !isCancelled() else { throw CancellationError() }
       switch step {
@@ -78,7 +79,7 @@ struct PathScan {
     guard item.path.names.count <= RelativePath.deepest else { return .tooDeep }
     let status: FileStatus
     do {
-      guard let found = try item.parent.status(of: item.name) else { return nil }
+      guard let found = try item.status() else { return nil }
       status = found
       guard !path.exclusions.matches(item.path, isFolder: status.kind == .folder) else {
         return nil

@@ -65,12 +65,12 @@ final class Replica {
 
   /// The status of what has that name, if it has that content. With `trustingDates`, a file of the same
   /// size and date is not read.
-  func find(_ content: Fingerprint, as name: FileName, in folder: Folder, trustingDates: Bool)
-    throws
-    -> FileStatus?
-  {
+  func find(
+    _ content: Fingerprint, as name: FileName, in folder: Folder, trustingDates: Bool,
+    prefetched: FileStatus? = nil
+  ) throws -> FileStatus? {
     do {
-      guard let status = try folder.status(of: name) else { return nil }
+      guard let status = try prefetched ?? folder.status(of: name) else { return nil }
       if content.isSymlink {
         guard status.kind == .symlink else { return nil }
         return try XXH3.checksum(of: folder.target(ofSymlink: name)) == content.checksum
@@ -99,7 +99,7 @@ final class Replica {
     var (files, delivered) = (0, 0)
     while files < Self.sampleSize, let step = try walk.next() {
       guard case .found(let item) = step else { continue }
-      guard try item.parent.status(of: item.name)?.kind != .folder else {
+      guard try item.status()?.kind != .folder else {
         // One that cannot be read tells nothing.
         try? walk.enter(item)
         continue
