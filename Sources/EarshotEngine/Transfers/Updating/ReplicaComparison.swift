@@ -42,7 +42,7 @@ struct ReplicaComparison {
     guard let first = files.first, let (place, _) = try replica.parent(of: first.path) else {
       return nil
     }
-    return StatusPrefetch(of: files.compactMap(\.path.names.last), in: place.folder, on: helper)
+    return StatusPrefetch(of: files.compactMap { $0.path.names.last }, in: place.folder, on: helper)
   }
 
   private mutating func verdict(on item: EntryList.Item, prefetched: FileStatus?) throws -> Verdict
