@@ -3,7 +3,7 @@ import EarshotSystem
 /// Has a second thread `stat` files of one folder, which is half of the work of going through them.
 ///
 /// That thread starts at the last name and the caller at the first, until they meet. So neither waits
-/// for the other, and a helper that is busy or has no core of its own only gains nothing.
+/// for the other, and a helper that is busy or has no core of its own never holds the caller up.
 package final class StatusPrefetch: Sendable {
   private struct State {
     /// The first index that the caller has not come to.
@@ -35,8 +35,8 @@ package final class StatusPrefetch: Sendable {
   package func take(_ index: Int) -> FileStatus? {
     state.withLock { state in
       state.next = index + 1
-      let place = names.count - 1 - index
-      return place < state.fetched.count ? state.fetched[place] : nil
+      let fromEnd = names.count - 1 - index
+      return fromEnd < state.fetched.count ? state.fetched[fromEnd] : nil
     }
   }
 

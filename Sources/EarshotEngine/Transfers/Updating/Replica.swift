@@ -64,7 +64,7 @@ final class Replica {
   }
 
   /// The status of what has that name, if it has that content. With `trustingDates`, a file of the same
-  /// size and date is not read.
+  /// size and date is not read. `prefetched` is the status of `name`, if the caller has it already.
   func find(
     _ content: Fingerprint, as name: FileName, in folder: Folder, trustingDates: Bool,
     prefetched: FileStatus? = nil

@@ -8,7 +8,7 @@ struct ReplicaComparison {
   private let replica: Replica
   /// What was wanted over an earlier link is not known any more.
   private let isResumed: Bool
-  /// For each `StatusPrefetch`.
+  /// The second thread of each `StatusPrefetch`.
   private let helper: any WorkQueue
   /// Those in which something is wanted. That will move their dates, so their own entries, which
   /// follow their contents, are wanted too.
@@ -28,7 +28,7 @@ struct ReplicaComparison {
     }
     var verdicts: [Verdict] = []
     while case let rest = list.items[verdicts.count...], let first = rest.first {
-      let run = first.isFolder ? rest.prefix(1) : rest.prefix { $0.isFile(beside: first) }
+      let run = first.isFolder ? rest.prefix(1) : rest.prefix { $0.isSiblingFile(of: first) }
       let prefetch = first.isFolder ? nil : try startPrefetch(of: run)
       for (index, item) in run.enumerated() {
         verdicts.append(try verdict(on: item, prefetched: prefetch?.take(index)))
@@ -69,7 +69,8 @@ struct ReplicaComparison {
     return .unchanged
   }
 
-  /// `prefetched` is of the sender's name, which is another file if this one has landed beside it.
+  /// `prefetched` is the status of `wanted`, the sender's name. It is of no use if the copy has another
+  /// name here, such as `a (2).txt`.
   private func verdict(onFile item: EntryList.Item, _ known: IndexEntry?, prefetched: FileStatus?)
     throws -> Verdict
   {
@@ -87,7 +88,8 @@ struct ReplicaComparison {
 }
 
 extension EntryList.Item {
-  fileprivate func isFile(beside other: EntryList.Item) -> Bool {
+  /// The counts keep `RelativePath.top`, which has no name to prefetch, apart from the files in it.
+  fileprivate func isSiblingFile(of other: EntryList.Item) -> Bool {
     !isFolder && path.names.count == other.path.names.count
       && path.names.dropLast() == other.path.names.dropLast()
   }
