@@ -14,11 +14,13 @@ final class ReplicaIndex {
   private static let stride = 4 + IndexEntry.storedSize
   /// Entries are mostly asked for in their order, so this many are read at once.
   private static let perBlock = 64
+  /// Those that updates have replaced lie at the file's end, so reading goes back and forth between blocks.
+  private static let mostCachedBlocks = 256
 
   private(set) var top: IndexEntry
   private var list: RecordWriter?
   private var numbers: [IndexKey: UInt32] = [:]
-  private var block: (number: Int, bytes: [UInt8])?
+  private var cachedBlocks: [Int: [UInt8]] = [:]
   private var isSynced = true
 
   /// A single file has only its `top`.
@@ -59,7 +61,7 @@ final class ReplicaIndex {
     }
     guard try entry != self.entry(for: entry.key) else { return }
     numbers[entry.key] = UInt32(count)
-    if block?.number == count / Self.perBlock { block = nil }
+    cachedBlocks[count / Self.perBlock] = nil
     isSynced = false
     try list?.append(entry)
   }
@@ -85,14 +87,18 @@ final class ReplicaIndex {
   }
 
   private func entry(numbered number: Int) throws(SystemError) -> IndexEntry? {
-    let (wanted, index) = number.quotientAndRemainder(dividingBy: Self.perBlock)
-    if block?.number != wanted {
-      let size = Self.perBlock * Self.stride
-      try list?.flush()
-      block = (wanted, try list?.file.read(upTo: size, at: Int64(wanted * size)) ?? [])
-    }
-    var reader = BinaryReader(block?.bytes ?? [])
-    _ = try? reader.take(index * Self.stride + 4)
+    var reader = BinaryReader(try block(numbered: number / Self.perBlock))
+    _ = try? reader.take(number % Self.perBlock * Self.stride + 4)
     return try? IndexEntry(from: &reader)
+  }
+
+  private func block(numbered number: Int) throws(SystemError) -> [UInt8] {
+    if let cached = cachedBlocks[number] { return cached }
+    if cachedBlocks.count == Self.mostCachedBlocks { cachedBlocks = [:] }
+    let size = Self.perBlock * Self.stride
+    try list?.flush()
+    let bytes = try list?.file.read(upTo: size, at: Int64(number * size)) ?? []
+    cachedBlocks[number] = bytes
+    return bytes
   }
 }
