@@ -39,7 +39,7 @@ enum GuestCommands {
   private static func run(_ cli: Invocation, sharing items: [SendItem]) async throws {
     let arguments = cli.arguments
     let request = GuestLinkRequest(
-      lifetime: try arguments.value(of: expires, lifetime) ?? .seconds(3600),
+      lifetime: try arguments.value(of: expires) { try $0.asLifetime() } ?? .seconds(3600),
       accept: try arguments.isSet(yes) ? .all : .ask, items: items)
     let banner = GuestLinkBanner(
       mode: try arguments.choice(of: qr) ?? .auto, address: try arguments.value(of: address) { $0 })
@@ -67,28 +67,5 @@ enum GuestCommands {
           + "Save it to a file first.")
     }
     return list.items
-  }
-
-  /// Reads times such as `90s`, `1.5h`, `1h30m` and `2 days`. A bare number is seconds.
-  private static func lifetime(_ text: String) throws -> Duration {
-    let units: [(name: String, seconds: Double)] = [
-      ("seconds", 1), ("secs", 1), ("minutes", 60), ("mins", 60), ("hours", 3600), ("hrs", 3600),
-      ("days", 86_400),
-    ]
-    let invalid = UsageError("Give a time from 1s to 7d, such as 10m or 2h, not \(text.quoted).")
-    var rest = text.lowercased().filter { !$0.isWhitespace }[...]
-    var total = 0.0
-    while !rest.isEmpty {
-      let digits = rest.prefix { !$0.isLetter }
-      let word = rest.dropFirst(digits.count).prefix(while: \.isLetter)
-      // "1h30" could mean minutes or seconds.
-      guard let number = Double(digits), number >= 0, !word.isEmpty || total == 0,
-        let unit = units.first(where: { $0.name.hasPrefix(word) })
-      else { throw invalid }
-      total += number * unit.seconds
-      rest = rest.dropFirst(digits.count + word.count)
-    }
-    guard Limits.guestLinkSeconds.contains(total) else { throw invalid }
-    return .seconds(total)
   }
 }

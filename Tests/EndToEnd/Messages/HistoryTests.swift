@@ -117,11 +117,12 @@ import Testing
       let unasked = try await alice.attempt(script: "earshot \(command)")
       #expect(unasked.status == 1 && unasked.errors.contains("--yes"))
     }
-    for time in ["30", "6M", "1 month", "0d", "11y"] {
+    for time in ["1y6M", "30", "6M", "1 month", "0d", "11y"] {
       #expect(try await alice.attempt(script: "earshot keep -y bob \(time)").status == 2, "\(time)")
     }
     #expect(
       try await alice.command("keep", "-y", "bob", "1.5", "Days").output.contains("for 36 hours"))
+    #expect(try await alice.command("keep", "bob", "1d12hrs").output.contains("for 36 hours"))
     #expect(try await alice.command("keep", "bob", "forever").output.contains("forever"))
     try await alice.command("clear", "--yes", "bob")
     #expect(try await alice.list("/messages").map(\.text.description) == ["ใบแจ้งหนี้ invoice 13"])
