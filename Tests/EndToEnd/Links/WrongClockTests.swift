@@ -6,13 +6,11 @@ import Testing
   @Test(arguments: [600, -600])
   func neitherExpiryNorOrderFollowsAPeersClock(offBy seconds: Int) async throws {
     let alice = try await TestGateway.start("alice")
-    let bob = try await TestGateway.start(
-      "bob",
-      environment: [
-        "LD_PRELOAD": alice.host.run(["faketime", "now", "printenv", "LD_PRELOAD"]).output,
-        "FAKETIME": String(format: "%+d", seconds), "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        "FAKETIME_DISABLE_SHM": "1",
-      ])
+    let host = try await TestHost.start()
+    let clock = try await host.fakeClock([
+      "FAKETIME": String(format: "%+d", seconds), "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    ])
+    let bob = try await TestGateway.start("bob", on: host, environment: clock)
     try await bob.find(alice)
     try await alice.find(bob)
 
@@ -45,13 +43,11 @@ import Testing
   @Test func aSuspendOfEightDaysExpiresNothing() async throws {
     let bob = try await TestGateway.start("bob")
     let offset = try bob.folder.write("offset", "+0")
-    let alice = try await TestGateway.start(
-      "alice",
-      environment: [
-        "LD_PRELOAD": bob.host.run(["faketime", "now", "printenv", "LD_PRELOAD"]).output,
-        "FAKETIME_TIMESTAMP_FILE": offset, "FAKETIME_NO_CACHE": "1", "FAKETIME_DISABLE_SHM": "1",
-        "NO_FAKE_STAT": "1",
-      ])
+    let host = try await TestHost.start()
+    let clock = try await host.fakeClock([
+      "FAKETIME_TIMESTAMP_FILE": offset, "FAKETIME_NO_CACHE": "1", "NO_FAKE_STAT": "1",
+    ])
+    let alice = try await TestGateway.start("alice", on: host, environment: clock)
     let session = try await alice.pair(with: bob)
     try await bob.stop()
     let message = try await alice.say("Before", in: session)

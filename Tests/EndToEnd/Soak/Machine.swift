@@ -80,11 +80,10 @@ struct Machine: Sendable {
   }
 
   private static func fakeClock(on host: TestHost) async throws -> [String: String?] {
-    [
-      "LD_PRELOAD": try await host.run(["faketime", "now", "printenv", "LD_PRELOAD"]).output,
-      "FAKETIME_TIMESTAMP_FILE": try host.folder.write("clock", "+0"),
+    try await host.fakeClock([
+      "FAKETIME_TIMESTAMP_FILE": host.folder.write("clock", "+0"),
       "FAKETIME_CACHE_DURATION": "1",
-      "FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_DISABLE_SHM": "1", "NO_FAKE_STAT": "1",
-    ]
+      "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1",
+    ])
   }
 }

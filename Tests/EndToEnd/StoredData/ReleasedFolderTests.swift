@@ -46,11 +46,10 @@ import Testing
     try await host.run(["tar", "--no-same-owner", "-xf", "\(Self.fixtures)/\(fixture)"])
     let written = try #require(Double(host.folder.text("written")))
     // The deadlines that a release stored as dates have passed by then, but no gateway saw that.
-    let clock: [String: String?] = [
-      "LD_PRELOAD": try await host.run(["faketime", "now", "printenv", "LD_PRELOAD"]).output,
+    let clock = try await host.fakeClock([
       "FAKETIME": String(format: "%+d", Int(written + 8 * 86_400 - Date.now.timeIntervalSince1970)),
-      "FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_DISABLE_SHM": "1", "NO_FAKE_STAT": "1",
-    ]
+      "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1",
+    ])
     let (alice, bob) = try await (
       gateway("alice", environment: clock), gateway("bob", environment: clock)
     )

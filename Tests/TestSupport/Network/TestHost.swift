@@ -157,6 +157,16 @@ package final class TestHost: Sendable {
 
   // MARK: Changing the host
 
+  /// The environment that puts a program of this host under libfaketime, with those `settings`.
+  ///
+  /// A program that is killed leaves a semaphore with its process ID behind, on which a later `faketime`
+  /// with that ID fails. So the host gets a `/dev/shm` of its own.
+  package func fakeClock(_ settings: [String: String?]) async throws -> [String: String?] {
+    try await run(["mount", "-t", "tmpfs", "shm", "/dev/shm"])
+    let library = try await run(["faketime", "now", "printenv", "LD_PRELOAD"]).output
+    return settings.merging(["LD_PRELOAD": library, "FAKETIME_DISABLE_SHM": "1"]) { $1 }
+  }
+
   /// Gives `eth0` a new IPv4 and a new link-local address in place of all it had; returns the first.
   @discardableResult
   package func changeAddress() async throws -> String {
