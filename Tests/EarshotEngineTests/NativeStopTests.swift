@@ -65,7 +65,7 @@ import Testing
       #expect((try? await idle.read(upTo: 1)) ?? [] == [])
     }
 
-    #expect(await before.leak() == nil, "It began with \(before)")
+    await before.expectNoLeak()
     withExtendedLifetime((alice, bob)) {}
   }
 }

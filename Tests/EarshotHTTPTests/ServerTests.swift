@@ -145,7 +145,7 @@ import Testing
         withExtendedLifetime(exchange) {}
       }
       #expect(clock.timerCount == 0)
-      #expect(await before.leak() == nil, "It began with \(before)")
+      await before.expectNoLeak()
       withExtendedLifetime(server) {}
     }
   }

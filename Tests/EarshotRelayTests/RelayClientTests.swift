@@ -128,7 +128,7 @@ struct RelayClientTests {
     await #expect(processExitsWith: .success) {
       let before = try await ProcessResources.baseline()
       for _ in 0..<3 { try await Self.runAndStop() }
-      #expect(await before.leak() == nil, "It began with \(before)")
+      await before.expectNoLeak()
     }
   }
 

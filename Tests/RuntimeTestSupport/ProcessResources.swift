@@ -28,25 +28,28 @@ package struct ProcessResources: Equatable {
     }
   }
 
-  /// What the process holds before it runs anything. The event loop and Dispatch's manager last as
-  /// long as the process, so this starts them first.
+  /// What the process holds before it runs anything. The event loop, the spare thread and Dispatch's
+  /// manager last as long as the process, so this starts them first.
   package static func baseline() async throws -> Self {
     try await Runtime.shared.spawnThrowing { try await Task.sleep(for: .milliseconds(1)) }.value
-    return try await eventually("the process can be listed") { try Self() }
+    // A thread has its creator's name until it first runs, which on a busy machine may be late.
+    return try await eventually("the spare thread has its name") { () -> Self? in
+      let now = try Self()
+      return now.threads.contains("spare\n") ? now : nil
+    }
   }
 
-  /// Nil once the process holds just this again, and else what it holds. A thread is still listed
-  /// for a moment after its last work, so it waits.
-  package func leak() async -> Self? {
+  /// Fails the test unless the process holds just this again. A thread is still listed for a moment
+  /// after its last work, so it waits.
+  package func expectNoLeak(at caller: SourceLocation = #_sourceLocation) async {
     var latest = self
     do {
       try await eventually("all is released") { () -> Bool in
         latest = try Self()
         return latest == self
       }
-      return nil
     } catch {
-      return latest
+      Issue.record("It began with \(self), and ends with \(latest)", sourceLocation: caller)
     }
   }
 }
