@@ -33,13 +33,17 @@ def test_tabs_replace_a_shared_worker_that_stops(browser, chat, alice, bob, pair
         message = json.dumps({"id": 1, "method": method, "params": params})
         devtools.send("Target.sendMessageToTarget", {**session, "message": message})
 
+    def await_from_worker(event):
+        # Playwright delivers events only during a call of its own.
+        eventually(lambda: chat.title() and event in str(answers), f"the worker reports {event}")
+
     if fault == "dies":
         tell_worker("Runtime.evaluate", expression="close()")
-        eventually(lambda: feed_readers(chat, alice) == 0, "the worker is gone")
+        await_from_worker("Inspector.targetCrashed")
     else:
         tell_worker("Debugger.enable")
         tell_worker("Runtime.evaluate", expression="debugger")
-        eventually(lambda: chat.title() and "Debugger.paused" in str(answers), "the worker hangs")
+        await_from_worker("Debugger.paused")
 
     bob.send_message(pair, "meanwhile")
     for tab in tabs:
