@@ -1,11 +1,13 @@
 import EarshotModels
 
-/// Largest first. A unit may be given by any start of one of its plurals, so `m` alone is a minute.
-private let units: [(name: String, plurals: [String], seconds: Int)] = [
-  ("year", ["years"], 365 * 86_400), ("week", ["weeks"], 7 * 86_400), ("day", ["days"], 86_400),
-  ("hour", ["hours", "hrs"], 3600), ("minute", ["minutes", "mins"], 60),
-  ("second", ["seconds", "secs"], 1),
+/// Largest first. A unit may be given by any start of its plural, so `m` alone is a minute.
+private let units: [(name: String, seconds: Int)] = [
+  ("year", 365 * 86_400), ("week", 7 * 86_400), ("day", 86_400),
+  ("hour", 3600), ("minute", 60), ("second", 1),
 ]
+
+/// The short forms that are no such start.
+private let abbreviations = ["hr": "hour", "hrs": "hour", "mins": "minute", "secs": "second"]
 
 extension String {
   /// Reads how long a guest link lasts. A bare number is seconds.
@@ -37,8 +39,9 @@ extension String {
     while !rest.trimmed.isEmpty {
       let digits = rest.prefix { !$0.isLetter }
       let word = rest.dropFirst(digits.count).prefix(while: \.isLetter)
+      let spelled = abbreviations[String(word)] ?? String(word)
       guard let number = Double(digits.trimmed), number >= 0, !word.isEmpty,
-        let unit = units.first(where: { $0.plurals.contains { $0.hasPrefix(word) } })
+        let unit = units.first(where: { "\($0.name)s".hasPrefix(spelled) })
       else { return nil }
       total += number * Double(unit.seconds)
       rest = rest.dropFirst(digits.count + word.count)

@@ -84,7 +84,7 @@ import Testing
     #expect(try await alice.list("/guest-links").isEmpty)
   }
 
-  @Test(arguments: ["5400", "1.5h", "1H30m", "90 minutes"])
+  @Test(arguments: ["5400", "1.5h", "1H30m", "90 minutes", "1 hr 29 mins 60 secs"])
   func aLinksTimeIsReadAsPeopleTypeIt(time: String) async throws {
     let alice = try await TestGateway.start("alice")
     _ = try await alice.launchCommand("receive", "--expires", time)

@@ -14,7 +14,7 @@ final class ReplicaIndex {
   private static let stride = 4 + IndexEntry.storedSize
   /// Entries are mostly asked for in their order, so this many are read at once.
   private static let perBlock = 64
-  /// Those that updates have replaced lie at the file's end, so reading goes back and forth between blocks.
+  /// Entries that updates have replaced lie at the file's end, so reading goes back and forth between blocks.
   private static let mostCachedBlocks = 256
 
   private(set) var top: IndexEntry
