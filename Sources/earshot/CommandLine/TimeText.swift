@@ -1,12 +1,12 @@
 import EarshotModels
 
-/// Largest first. A unit may be given by any start of its plural, so `m` alone is a minute.
+/// Largest first. A unit may be given by any prefix of its plural, so `m` alone is a minute.
 private let units: [(name: String, seconds: Int)] = [
   ("year", 365 * 86_400), ("week", 7 * 86_400), ("day", 86_400),
   ("hour", 3600), ("minute", 60), ("second", 1),
 ]
 
-/// The short forms that are no such start.
+/// Short forms that are not a prefix of a plural, each with its `name` in `units`.
 private let abbreviations = ["hr": "hour", "hrs": "hour", "mins": "minute", "secs": "second"]
 
 extension String {
